@@ -1,0 +1,68 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import tseslint from 'typescript-eslint';
+
+/** What each folder may import, besides itself and `support`. Nothing imports `cli`. */
+const mayImport = {
+  support: [],
+  history: [],
+  host: [],
+  checks: ['history'],
+  readers: ['history'],
+  topology: ['history', 'checks'],
+  libvirt: ['host', 'topology'],
+  lab: ['host'],
+  sources: ['history', 'host', 'readers'],
+  distros: ['history', 'host', 'lab', 'libvirt', 'sources', 'topology'],
+  cluster: ['distros', 'history', 'host', 'lab', 'libvirt', 'sources', 'topology'],
+  run: [
+    'checks',
+    'cluster',
+    'distros',
+    'history',
+    'host',
+    'lab',
+    'libvirt',
+    'readers',
+    'reports',
+    'sources',
+    'topology',
+  ],
+  reports: ['history'],
+};
+
+const layer = ([folder, allowed]) => {
+  const banned = [...Object.keys(mayImport), 'cli'].filter((other) => ![folder, 'support', ...allowed].includes(other));
+  return {
+    files: [folder === 'reports' ? 'reports/**/*.ts' : `harness/${folder}/**/*.ts`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: `^(\\.\\./)+(harness/)?(${banned.join('|')})/`,
+              message: `${folder} may import only ${['support', ...allowed].join(', ')}.`,
+            },
+          ],
+        },
+      ],
+    },
+  };
+};
+
+export default defineConfig(
+  { ignores: ['dist', 'runs', 'tests/**/fixtures'] },
+  js.configs.recommended,
+  {
+    files: ['{harness,reports,suites,scripts}/**/*.ts'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/consistent-type-imports': 'error',
+    },
+  },
+  { files: ['tests/**/*.ts'], extends: [tseslint.configs.recommended] },
+  Object.entries(mayImport).map(layer),
+);

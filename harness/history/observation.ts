@@ -1,0 +1,237 @@
+/**
+ * What is known about a cluster, one fact at a time. Live sources and readers of saved files produce the same
+ * observations, and checks and reports know nothing else.
+ */
+
+/** Milliseconds since the epoch. Live observations use the recorder's clock, whatever the guests' clocks say. */
+export type Millis = number;
+
+/** Where an observation was read: a file (relative to the run directory, for a run) or a live source. */
+export interface Origin {
+  readonly source: string;
+  readonly line?: number;
+  readonly text: string;
+}
+
+interface Observed<Kind extends string> {
+  readonly kind: Kind;
+  readonly at: Millis;
+  readonly origin?: Origin;
+}
+
+export type Role = 'master' | 'worker';
+
+/**
+ * The families of live sources. `objects` is the API watches, whose subject is the resource (`pods`, `nodes`,
+ * `events`, `poddisruptionbudgets`). `api` has the subject `endpoint`, and `load` the subject `host`. The subject
+ * of the others is a node's name.
+ */
+export type SourceName = 'api' | 'objects' | 'journal' | 'etcd-log' | 'etcd' | 'disk' | 'guest' | 'load';
+
+/** Opens the history of a live run: what was asked for, and what will be watched. Saved evidence has none. */
+export interface ClusterObservation extends Observed<'cluster'> {
+  readonly distro: 'kubeadm' | 'openshift';
+  readonly nodes: readonly DeclaredNode[];
+  /** A check that needs a source that is not listed is `skipped`. */
+  readonly sources: readonly SourceName[];
+}
+
+export interface DeclaredNode {
+  readonly name: string;
+  readonly role: Role;
+  readonly vcpus?: number;
+  readonly memoryBytes?: number;
+  /** The size of the device under each mount point. */
+  readonly mounts?: readonly { readonly mount: string; readonly sizeBytes: number }[];
+}
+
+export type PhaseType =
+  'provision' | 'install' | 'restore' | 'attach' | 'upgrade' | 'roll' | 'soak' | 'collect' | 'teardown';
+
+/** A stretch of a run. Phases can nest: a soak holds rolls. */
+export interface PhaseObservation extends Observed<'phase'> {
+  readonly type: PhaseType;
+  /** Unique in a run and the same in every run: `install`, `upgrade-1`, `soak-1`. */
+  readonly name: string;
+  readonly state: 'started' | 'passed' | 'failed' | 'cut-short';
+  /** The release of an install or upgrade. */
+  readonly release?: string;
+  /** When a soak is due to end. */
+  readonly until?: Millis;
+  readonly error?: string;
+}
+
+/** Planned work on one node. It explains a disruption that would otherwise be a failure. */
+export interface StepObservation extends Observed<'step'> {
+  readonly node: string;
+  /** `control-plane` replaces the node's static pods. `reboot` ends when the node is Ready again. */
+  readonly step: 'control-plane' | 'drain' | 'reboot' | 'uncordon';
+  readonly state: 'started' | 'passed' | 'failed' | 'cut-short';
+}
+
+/** A fault that a suite injected or undid. It is shown in reports, and excuses nothing. */
+export interface FaultObservation extends Observed<'fault'> {
+  readonly id: number;
+  readonly state: 'injected' | 'undone';
+  readonly description: string;
+  readonly node?: string;
+}
+
+/** Failures of a check that begin between `started` and `ended` are warnings. */
+export interface TolerateObservation extends Observed<'tolerate'> {
+  readonly check: string;
+  readonly state: 'started' | 'ended';
+}
+
+/** A source lost contact (`opened`) or regained it (`closed`). Each source begins inside a gap. */
+export interface GapObservation extends Observed<'gap'> {
+  readonly source: SourceName;
+  readonly subject: string;
+  readonly state: 'opened' | 'closed';
+  readonly reason?: string;
+  /** On closing: what happened meanwhile was read afterwards, as a journal is from its cursor. */
+  readonly filled?: boolean;
+}
+
+export interface Condition {
+  readonly type: string;
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason?: string;
+  readonly message?: string;
+  /** By the cluster's clock. */
+  readonly since?: Millis;
+}
+
+export interface NodeObservation extends Observed<'node'> {
+  readonly name: string;
+  readonly unschedulable: boolean;
+  readonly conditions: readonly Condition[];
+  readonly kubeletVersion?: string;
+  readonly deleted?: boolean;
+}
+
+export interface ContainerState {
+  readonly name: string;
+  readonly image?: string;
+  readonly ready: boolean;
+  readonly restarts: number;
+  readonly waiting?: { readonly reason: string; readonly message?: string };
+  readonly lastExit?: { readonly code: number; readonly reason?: string; readonly at?: Millis };
+}
+
+export interface PodObservation extends Observed<'pod'> {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid?: string;
+  readonly node?: string;
+  readonly phase?: string;
+  /** Init containers too. */
+  readonly containers: readonly ContainerState[];
+  readonly deleted?: boolean;
+}
+
+export interface EventObservation extends Observed<'event'> {
+  /** `pod/NAMESPACE/NAME` or `node/NAME`. */
+  readonly subject: string;
+  readonly reason: string;
+  readonly message: string;
+  readonly count: number;
+}
+
+/** A PodDisruptionBudget. */
+export interface BudgetObservation extends Observed<'budget'> {
+  readonly namespace: string;
+  readonly name: string;
+  readonly disruptionsAllowed: number;
+  readonly deleted?: boolean;
+}
+
+/** An OpenShift ClusterOperator. */
+export interface OperatorObservation extends Observed<'operator'> {
+  readonly name: string;
+  readonly conditions: readonly Condition[];
+}
+
+/** One request through the cluster's API endpoint, each second. A request that the host could not carry is a gap. */
+export interface ApiProbeObservation extends Observed<'api-probe'> {
+  readonly ok: boolean;
+  readonly tookMs: number;
+  readonly error?: string;
+}
+
+/** What an etcd member says of itself, each second. A member that the host could not be asked about is a gap. */
+export interface EtcdStatusObservation extends Observed<'etcd-status'> {
+  /** The name of its node. */
+  readonly member: string;
+  /** `healthy` means that it served a read that needs a quorum. `down` means that it did not answer. */
+  readonly state: 'healthy' | 'unhealthy' | 'down';
+  readonly error?: string;
+}
+
+/** Prometheus buckets: pairs of an upper bound in seconds and the count up to it since the process started. */
+export interface Histogram {
+  readonly buckets: readonly (readonly [number, number])[];
+  readonly count: number;
+}
+
+/** A scrape of an etcd member, every few seconds. */
+export interface EtcdMetricsObservation extends Observed<'etcd-metrics'> {
+  readonly member: string;
+  readonly hasLeader: boolean;
+  readonly isLeader: boolean;
+  readonly leaderChanges: number;
+  readonly fsync: Histogram;
+  readonly commit: Histogram;
+}
+
+/** The use of one filesystem of a node, every few seconds. */
+export interface DiskObservation extends Observed<'disk'> {
+  readonly node: string;
+  readonly mount: string;
+  readonly sizeBytes: number;
+  readonly availableBytes: number;
+}
+
+/** The hardware that a node sees from inside, after each boot. */
+export interface GuestObservation extends Observed<'guest'> {
+  readonly node: string;
+  readonly vcpus: number;
+  readonly memoryBytes: number;
+  /** The size of the device under each mount point. */
+  readonly mounts: readonly { readonly mount: string; readonly sizeBytes: number }[];
+}
+
+/** The hypervisor's one-minute load average, every few seconds. */
+export interface LoadObservation extends Observed<'load'> {
+  readonly load: number;
+  readonly cpus: number;
+}
+
+export type Observation =
+  | ClusterObservation
+  | PhaseObservation
+  | StepObservation
+  | FaultObservation
+  | TolerateObservation
+  | GapObservation
+  | NodeObservation
+  | PodObservation
+  | EventObservation
+  | BudgetObservation
+  | OperatorObservation
+  | ApiProbeObservation
+  | EtcdStatusObservation
+  | EtcdMetricsObservation
+  | DiskObservation
+  | GuestObservation
+  | LoadObservation;
+
+export type ObservationOf<Kind extends Observation['kind']> = Extract<Observation, { kind: Kind }>;
+
+/** An observation that the recorder has yet to put a time on. */
+export type Unstamped<Each = Observation> = Each extends Observation
+  ? Omit<Each, 'at'> & { readonly at?: Millis }
+  : never;
+
+/** Hands an observation to the recorder. */
+export type Emit = (observation: Unstamped) => void;

@@ -1,0 +1,65 @@
+import type { CheckSettings } from '../checks/settings.js';
+import type { Role } from '../history/observation.js';
+
+export interface Partition {
+  readonly mount: string;
+  readonly sizeBytes: number;
+  readonly filesystem?: 'ext4' | 'xfs';
+}
+
+export interface Disk {
+  readonly sizeBytes: number;
+  /** `/` for the boot disk. Absent on a disk that is only partitioned. */
+  readonly mount?: string;
+  readonly filesystem?: 'ext4' | 'xfs';
+  readonly partitions: readonly Partition[];
+  readonly bus?: 'virtio' | 'scsi' | 'sata';
+  readonly cache?: 'none' | 'writeback' | 'writethrough' | 'directsync' | 'unsafe';
+  readonly iops?: number;
+}
+
+export interface PlannedNode {
+  /** The group's name and an index: `master-0`. */
+  readonly name: string;
+  readonly group: string;
+  readonly role: Role;
+  readonly vcpus: number;
+  readonly memoryBytes: number;
+  /** The first is the boot disk. */
+  readonly disks: readonly Disk[];
+}
+
+export interface ClusterSpec {
+  readonly distro: 'kubeadm' | 'openshift';
+  readonly release: string;
+  readonly upgrades: readonly string[];
+  /** An absolute path on the workstation. */
+  readonly pullSecret?: string;
+}
+
+/** A valid topology with its defaults filled in and its groups spread into nodes, masters first. Plain JSON. */
+export interface Plan {
+  readonly name: string;
+  readonly virt: 'kvm' | 'qemu' | 'lxc';
+  readonly cluster: ClusterSpec;
+  /** `cidr` is `auto` or an IPv4 subnet. */
+  readonly network: { readonly cidr: string; readonly domain: string };
+  readonly nodes: readonly PlannedNode[];
+  /** The guest that holds a kubeadm cluster's image registry and API load balancer. */
+  readonly services?: Omit<PlannedNode, 'group' | 'role'>;
+  readonly settings: CheckSettings;
+}
+
+export interface LoadedTopology {
+  readonly plan: Plan;
+  /** One self-contained topology file, with `extends` and overrides applied, that loads to the same plan. */
+  readonly resolvedYaml: string;
+}
+
+/** The command-line flags that change a topology. */
+export interface Overrides {
+  /** Each is `PATH=YAML`. */
+  readonly set?: readonly string[];
+  readonly release?: string;
+  readonly upgradeTo?: readonly string[];
+}

@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+const minutes = (count) => count * 60_000;
+const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.ts`], ...options } });
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Unit tests share no state, so they can share a module cache, which halves their time.
+      project('unit', { isolate: false, testTimeout: minutes(1) }),
+      project('system', { testTimeout: minutes(3), hookTimeout: minutes(3) }),
+      project('lab', { fileParallelism: false, testTimeout: minutes(15), hookTimeout: minutes(15) }),
+    ],
+  },
+});
