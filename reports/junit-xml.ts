@@ -1,0 +1,60 @@
+import junitReportBuilder, { type Builder, type TestSuite } from 'junit-report-builder';
+import { printable } from '../harness/support/text.js';
+
+export interface JunitCase {
+  readonly classname: string;
+  readonly name: string;
+  readonly result: 'passed' | 'failure' | 'error' | 'skipped';
+  readonly durationMs?: number;
+  /** Why it failed or was skipped, or what there is to say of a pass. Its first line is the headline. */
+  readonly text?: string | undefined;
+}
+
+export interface JunitSuite {
+  readonly name: string;
+  readonly timestamp?: string;
+  readonly durationMs?: number;
+  readonly properties: Readonly<Record<string, string>>;
+  readonly cases: readonly JunitCase[];
+}
+
+// The package is CommonJS whose types describe an ES module.
+const library = junitReportBuilder as unknown as Builder;
+
+/** One suite as a document that is valid against Jenkins's junit-10.xsd. */
+export function junitXml({ name, timestamp, durationMs = 0, properties, cases }: JunitSuite): string {
+  const builder = library.newBuilder();
+  const suite = builder.testSuite().name(printable(name)).time(seconds(durationMs));
+  if (timestamp !== undefined) suite.timestamp(timestamp);
+  for (const [key, value] of Object.entries(properties)) suite.property(printable(key), printable(value));
+  for (const each of cases) addCase(suite, each);
+  // The library always counts skips on the root element, where the schema forbids it.
+  return `${builder.build().replace(/(<testsuites[^>]*) skipped="\d+"/, '$1')}\n`;
+}
+
+function addCase(suite: TestSuite, { classname, name, result, durationMs = 0, text = '' }: JunitCase): void {
+  const element = suite.testCase().className(classname).name(printable(name)).time(seconds(durationMs));
+  const headline = printable(text).trim().split('\n', 1)[0];
+  // GitLab shows only the body and Jenkins leads with the message, so the body repeats the headline.
+  if (result === 'failure') element.failure(headline).stacktrace(body(text));
+  else if (result === 'error') element.error(headline, undefined, body(text));
+  else element.standardOutput(body(text));
+  if (result === 'skipped') element.skipped();
+}
+
+function seconds(ms: number): number {
+  return Math.round(Math.max(0, ms)) / 1000;
+}
+
+function body(text: string): string {
+  let ends = 0;
+  return (
+    printable(text)
+      // Dropped here rather than by the library, which could otherwise join `]]` and `>` after they were looked for.
+      .replace(/[\p{Cs}\ufffe\uffff]/gu, '\ufffd')
+      // Jenkins and GitLab would attach the file that such a marker names.
+      .replaceAll('[[ATTACHMENT|', '[[ ATTACHMENT|')
+      // The library splits the CDATA section at the first `]]>` only.
+      .replaceAll(']]>', (end) => (ends++ === 0 ? end : ']]]]><![CDATA[>'))
+  );
+}

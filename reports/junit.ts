@@ -1,0 +1,108 @@
+import type { CheckResult, Finding, Judgement } from '../harness/history/judgement.js';
+import type { CaseOutcome, CaseRecord, RunRecord } from '../harness/history/run-record.js';
+import { shellLine } from '../harness/support/text.js';
+import { junitXml, type JunitCase } from './junit-xml.js';
+import { classnames, runDurationMs, suiteNameOf, whyIncomplete } from './run-facts.js';
+
+export type JunitDialect = 'standard' | 'openshift';
+
+/** A run's `junit.xml`: a case for each phase, test and check, and one for the run's own completeness. */
+export function runJunit(record: RunRecord, options: { dialect?: JunitDialect } = {}): string {
+  const forSippy = options.dialect === 'openshift';
+  // Sippy ignores classnames, so there a test called `install` would pool with the phase.
+  const tests = record.tests.map((test) => (forSippy ? { ...test, name: `[${record.suite}] ${test.name}` } : test));
+  const cases = [
+    ...record.phases.map((phase) => recordedCase(classnames.phases, phase)),
+    ...tests.map((test) => recordedCase(classnames.tests, test)),
+    ...record.checks.flatMap((check) => (forSippy ? checkCasesForSippy(check) : checkCase(check))),
+  ];
+  cases.push(completenessCase(record, cases));
+  return junitXml({
+    name: suiteNameOf(record),
+    timestamp: record.startedAt,
+    durationMs: runDurationMs(record),
+    properties: propertiesOf(record),
+    cases: forSippy ? cases.map(errorAsFailure) : cases,
+  });
+}
+
+/** The checks of saved evidence. */
+export function judgementJunit(judgement: Judgement, options: { suiteName: string }): string {
+  const cases = judgement.checks.map(checkCase);
+  if (judgement.verdict !== 'pass' && !cases.some(isRed)) cases.push(verdictCase(unexplained(judgement)));
+  return junitXml({ name: options.suiteName, properties: { verdict: judgement.verdict }, cases });
+}
+
+const results: Readonly<Record<CaseOutcome, JunitCase['result']>> = {
+  passed: 'passed',
+  failed: 'failure',
+  error: 'error',
+  'cut-short': 'skipped',
+  skipped: 'skipped',
+};
+
+function recordedCase(classname: string, { name, outcome, durationMs, message }: CaseRecord): JunitCase {
+  const text = outcome === 'cut-short' ? `cut short: ${message ?? 'the run was stopped'}` : message;
+  return { classname, name, result: results[outcome], durationMs, text };
+}
+
+function checkCase({ id, verdict, reason, findings }: CheckResult): JunitCase {
+  const result = ({ pass: 'passed', warn: 'passed', fail: 'failure', unknown: 'error', skipped: 'skipped' } as const)[
+    verdict
+  ];
+  const failuresFirst = findings.toSorted((a, b) => Number(b.severity === 'fail') - Number(a.severity === 'fail'));
+  const paragraphs = failuresFirst.map((finding) => describeFinding(id, finding));
+  if (reason !== undefined) paragraphs.splice(verdict === 'fail' ? paragraphs.length : 0, 0, reason);
+  return { classname: classnames.checks, name: id, result, text: paragraphs.join('\n\n') };
+}
+
+function describeFinding(id: string, finding: Finding): string {
+  return [`${id}  ${finding.subject} ${finding.summary}`, ...(finding.details ?? [])].join('\n  ');
+}
+
+/** Sippy has no warnings. It reads a failure and a pass of one name as a flake, as OpenShift's own monitors write. */
+function checkCasesForSippy(check: CheckResult): JunitCase[] {
+  const plain = checkCase(check);
+  return check.verdict === 'warn' ? [{ ...plain, result: 'failure' }, plain] : [plain];
+}
+
+/** Sippy reads a case that has only an `<error>` as a pass. */
+function errorAsFailure(each: JunitCase): JunitCase {
+  return each.result === 'error' ? { ...each, result: 'failure', text: `no verdict: ${each.text ?? ''}` } : each;
+}
+
+/** CI systems judge by the cases alone, so whatever keeps a run from passing has to be a red case. */
+function completenessCase(record: RunRecord, others: readonly JunitCase[]): JunitCase {
+  const reasons = whyIncomplete(record);
+  const passed = record.verdict === 'pass' && record.status === 'finished';
+  const explained = others.some((each) => isRed(each) && !others.some((twin) => isPassingTwin(twin, each)));
+  if (reasons.length === 0 && !passed && !explained) reasons.push(unexplained(record));
+  return verdictCase(reasons.join('\n'));
+}
+
+function verdictCase(problem: string): JunitCase {
+  return { classname: classnames.run, name: 'reaches-a-verdict', result: problem ? 'error' : 'passed', text: problem };
+}
+
+function unexplained({ verdict }: Judgement): string {
+  return `it did not pass, though no case failed (verdict: ${verdict})`;
+}
+
+function isRed({ result }: JunitCase): boolean {
+  return result === 'failure' || result === 'error';
+}
+
+function isPassingTwin(twin: JunitCase, of: JunitCase): boolean {
+  return twin.result === 'passed' && twin.classname === of.classname && twin.name === of.name;
+}
+
+function propertiesOf(record: RunRecord): Record<string, string> {
+  const { id, suite, topology, host, releases, seed, status, verdict, virtsoak } = record;
+  const released = record.phases.flatMap(({ name, release }) => (release ? [[`release.${name}`, release]] : []));
+  const params = Object.entries(record.params).map(([key, value]) => [`param.${key}`, value]);
+  return {
+    ...{ run: id, suite, topology, host, releases: releases.join(' '), seed: String(seed) },
+    ...(Object.fromEntries([...released, ...params]) as Record<string, string>),
+    ...{ status, verdict, command: shellLine(record.command), virtsoak },
+  };
+}

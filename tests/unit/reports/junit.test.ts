@@ -1,0 +1,114 @@
+import fc from 'fast-check';
+import { SaxesParser } from 'saxes';
+import { describe, expect, test } from 'vitest';
+import { judgementJunit, runJunit } from '../../../reports/junit.js';
+import { check, failedRun, finding, hostile, runRecord, testCase } from './samples.js';
+
+function parse(xml) {
+  const document = { cases: [], properties: {}, suite: undefined };
+  const parser = new SaxesParser();
+  parser.on('opentag', ({ name, attributes }) => {
+    if (name === 'testsuite') document.suite = attributes;
+    if (name === 'property') document.properties[attributes.name] = attributes.value;
+    if (name === 'testcase') document.cases.push({ ...attributes, result: 'passed', text: '' });
+    if (['failure', 'error', 'skipped'].includes(name))
+      Object.assign(document.cases.at(-1), attributes, { result: name });
+  });
+  parser.on('cdata', (text) => (document.cases.at(-1).text += text));
+  parser.write(xml).close();
+  return document;
+}
+const results = (xml) => parse(xml).cases.map((each) => `${each.classname}/${each.name} ${each.result}`);
+const red = (xml) => results(xml).filter((line) => / (failure|error)$/.test(line));
+
+describe('runJunit', () => {
+  test('has a case for each phase, test and check, with versions in properties', () => {
+    const xml = runJunit(runRecord({ params: { fixed: 'true' } }));
+    expect(results(xml)).toEqual([
+      'phases/install passed',
+      'phases/upgrade-1 passed',
+      'tests/survives its upgrade path passed',
+      'checks/drain-stuck passed',
+      'checks/etcd-quorum passed',
+      'run/reaches-a-verdict passed',
+    ]);
+    expect(parse(xml).suite).toMatchObject({ name: 'upgrade on lab-ha', time: '420', tests: '6' });
+    expect(parse(xml).properties).toMatchObject({
+      topology: 'lab-ha',
+      releases: '1.33.4 1.34.3',
+      'release.upgrade-1': '1.34.3',
+      seed: '7',
+      'param.fixed': 'true',
+    });
+  });
+
+  test('a failed check is the only red case, and names the culprit', () => {
+    const xml = runJunit(failedRun());
+    expect(red(xml)).toEqual(['checks/drain-stuck failure']);
+    expect(parse(xml).cases[3].message).toContain('node/master-1');
+    expect(parse(xml).cases[2]).toMatchObject({ result: 'skipped', text: expect.stringContaining('cut short') });
+  });
+
+  test.each([
+    ['running', { status: 'running', endedAt: null, phases: [], tests: [], checks: [] }],
+    ['interrupted', { status: 'interrupted' }],
+    ['broken', { status: 'broken' }],
+    ['stopped for no recorded reason', { status: 'stopped' }],
+    ['without a test', { tests: [] }],
+    ['with every test skipped', { tests: [testCase({ outcome: 'skipped' })] }],
+    ['with a fault of the harness', { errors: ['teardown left a volume'] }],
+    ['without a verdict', { verdict: 'unknown', checks: [check('etcd-slow', 'warn', finding({ severity: 'warn' }))] }],
+  ])('a run that is %s is red in both dialects', (_, changes) => {
+    expect(red(runJunit(runRecord(changes)))).toEqual(['run/reaches-a-verdict error']);
+    expect(red(runJunit(runRecord(changes), { dialect: 'openshift' }))).toContain('run/reaches-a-verdict failure');
+  });
+
+  test('keeps both tries of a repeated test', () => {
+    const tests = [testCase({ name: 'a', outcome: 'failed', message: 'no' }), testCase({ name: 'a' })];
+    expect(results(runJunit(runRecord({ tests })))).toEqual(
+      expect.arrayContaining(['tests/a failure', 'tests/a passed']),
+    );
+  });
+
+  test('for Sippy, an unknown is a failure and a warning is a flake', () => {
+    const checks = [check('etcd-quorum', 'unknown'), check('etcd-slow', 'warn', finding({ severity: 'warn' }))];
+    const record = runRecord({ verdict: 'unknown', checks });
+    expect(results(runJunit(record)).slice(3, 5)).toEqual(['checks/etcd-quorum error', 'checks/etcd-slow passed']);
+    expect(results(runJunit(record, { dialect: 'openshift' })).slice(2, 6)).toEqual([
+      'tests/[upgrade] survives its upgrade path passed',
+      'checks/etcd-quorum failure',
+      'checks/etcd-slow failure',
+      'checks/etcd-slow passed',
+    ]);
+  });
+
+  test('markup stays text and control characters are gone', () => {
+    const tests = [testCase({ name: hostile, outcome: 'failed', message: `${hostile}\n[[ATTACHMENT|/etc/x]]` })];
+    const written = parse(runJunit(runRecord({ tests }))).cases[2];
+    const expected = '</script><img src=x onerror=alert(1)> ]]> ]]> | `x` [a](b) &amp; !red\ufffd\ufffd';
+    expect(written).toMatchObject({ name: expected, message: expected, text: `${expected}\n[[ ATTACHMENT|/etc/x]]` });
+  });
+
+  test('any message gives well-formed XML', () => {
+    const unit = fc.constantFrom(']]', '>', ']]>', '<', '&', '"', '\0', '\ud800', '\uffff', '\u001b[0m', '\n', 'a');
+    const property = fc.property(fc.string({ unit }), (message) => {
+      const tests = [testCase({ name: `t${message}`, outcome: 'failed', message })];
+      expect(parse(runJunit(runRecord({ tests }))).cases[2].result).toBe('failure');
+    });
+    fc.assert(property, { seed: 1, numRuns: 100 });
+  });
+});
+
+describe('judgementJunit', () => {
+  test('has a case for each check', () => {
+    const checks = [check('a', 'fail', finding()), check('b', 'unknown'), check('c', 'skipped')];
+    const xml = judgementJunit({ version: 1, verdict: 'fail', checks }, { suiteName: 'must-gather' });
+    expect(results(xml)).toEqual(['checks/a failure', 'checks/b error', 'checks/c skipped']);
+    expect(parse(xml).suite.name).toBe('must-gather');
+  });
+
+  test('is red when there is no verdict and no check says why', () => {
+    const xml = judgementJunit({ version: 1, verdict: 'unknown', checks: [] }, { suiteName: 'x' });
+    expect(red(xml)).toEqual(['run/reaches-a-verdict error']);
+  });
+});
