@@ -1,0 +1,128 @@
+import { constants } from 'node:os';
+import { PassThrough, type Readable } from 'node:stream';
+import { HarnessError } from '../support/errors.js';
+import { printable, shellLine } from '../support/text.js';
+import { formatSize, KiB, MiB, MINUTE } from '../support/units.js';
+import { abortable, ignore, onAbort, scopeOf } from './abort.js';
+import { CommandError, type CommandResult, type RunOptions } from './host.js';
+import { lineSplitter } from './line-splitter.js';
+import { type Call, type Machine, withDeadline } from './machine.js';
+import { scriptCommand } from './script.js';
+
+export const maxOutputBytes = 64 * MiB;
+export const maxLineLength = MiB;
+const stderrTailBytes = 16 * KiB;
+
+/** A started command. Both outputs end once it has ended or contact is lost. */
+export interface Running {
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Settles once both outputs have been read, and rejects if they may be incomplete. */
+  readonly exit: Promise<number>;
+  /** Closes stdin, on which the command is ended, and discards further output. */
+  stop(): void;
+}
+
+/** The exit code that a shell reports for a process. */
+export function exitCodeOf(code: number | null, signal: string | null | undefined): number {
+  return code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
+}
+
+export function checkArguments(argv: readonly string[]): void {
+  if (argv.some((word) => word.includes('\0'))) {
+    throw new HarnessError(`an argument of ${printable(argv[0] ?? '')} holds a NUL, which no program can be given`);
+  }
+}
+
+function start(
+  machine: Machine,
+  kind: 'command' | 'stream',
+  argv: readonly string[],
+  input: string | Buffer,
+  call: Call,
+): Promise<Running> {
+  if (argv.length === 0) throw new HarnessError(`an empty command cannot run on ${machine.name}`);
+  checkArguments(argv);
+  call.signal.throwIfAborted();
+  const encoded = Buffer.from(input).toString('base64');
+  return machine.start(kind, [...scriptCommand('supervise'), String(encoded.length), ...argv], encoded, call);
+}
+
+export async function runCommand(
+  machine: Machine,
+  argv: readonly string[],
+  { input = '', timeoutMs = 2 * MINUTE, signal, mayFail }: RunOptions = {},
+): Promise<CommandResult> {
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  const what = `${shellLine(argv)} on ${machine.name}`;
+  const lastSeen = (): string | undefined => lastLine(stderr) || lastLine(stdout);
+
+  const code = await withDeadline(machine, { what, timeoutMs, signal, lastSeen }, async (call) => {
+    const running = await start(machine, 'command', argv, input, call);
+    try {
+      const overflow = new Promise<never>((_, reject) => {
+        let size = 0;
+        const keepIn = (chunks: Buffer[]) => (chunk: Buffer) => {
+          size += chunk.length;
+          if (size <= maxOutputBytes) chunks.push(chunk);
+          else reject(new HarnessError(`${what} wrote more than ${formatSize(maxOutputBytes)} and was ended`));
+        };
+        running.stdout.on('data', keepIn(stdout)).resume();
+        running.stderr.on('data', keepIn(stderr)).resume();
+      });
+      return await abortable(Promise.race([overflow, running.exit]), call.signal);
+    } finally {
+      running.stop();
+    }
+  });
+
+  const result = { code, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
+  if (code !== 0 && !mayFail) throw new CommandError(machine.name, argv, result);
+  return result;
+}
+
+function lastLine(chunks: readonly Buffer[]): string {
+  const text = Buffer.concat(chunks.slice(-4)).toString().trimEnd();
+  return printable(text.slice(text.lastIndexOf('\n') + 1).slice(-200));
+}
+
+export async function* commandLines(
+  machine: Machine,
+  argv: readonly string[],
+  signal: AbortSignal,
+): AsyncGenerator<readonly string[]> {
+  const scope = scopeOf(signal, machine.closed);
+  let running: Running | undefined;
+  try {
+    running = await start(machine, 'stream', argv, '', { signal: scope.signal });
+    running.exit.catch(ignore);
+    let stderr = Buffer.alloc(0);
+    running.stderr.on('data', (chunk: Buffer) => (stderr = Buffer.concat([stderr, chunk]).subarray(-stderrTailBytes)));
+    running.stderr.resume();
+    // Iterating destroys a stream at its end, which would close a channel before its exit status has come.
+    const output = running.stdout.pipe(new PassThrough());
+    // The reader may be busy elsewhere for long, and the command must not wait for it to come back.
+    onAbort(scope.signal, () => {
+      output.destroy();
+      running?.stop();
+    });
+
+    const splitter = lineSplitter(maxLineLength);
+    for await (const chunk of output) {
+      const batch = splitter.push(chunk as Buffer);
+      if (batch.length > 0) yield batch;
+    }
+    const code = await abortable(running.exit, scope.signal);
+    // What a killed command left without a line feed is half a line.
+    const last = code > 128 ? [] : splitter.end();
+    if (last.length > 0) yield last;
+    if (code !== 0) throw new CommandError(machine.name, argv, { code, stdout: '', stderr: stderr.toString() });
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    throw error;
+  } finally {
+    scope.release();
+    running?.stop();
+  }
+}

@@ -1,0 +1,56 @@
+import os from 'node:os';
+import { UsageError } from '../support/errors.js';
+import type { Host } from './host.js';
+import { readIdentities } from './identities.js';
+import { knownHostCheck } from './known-hosts.js';
+import { localHost } from './local.js';
+import { openSocket } from './socket.js';
+import { readSettings, type SshUser } from './ssh-settings.js';
+import { type Destination, parseSshUrl } from './ssh-url.js';
+import { sshHost } from './ssh.js';
+
+export interface RemoteOptions extends Partial<SshUser> {
+  readonly silenceMs?: number;
+}
+
+const maxJumps = 10;
+
+function urlOf({ host, user, port }: Destination): string {
+  return `ssh://${user ? `${user}@` : ''}${host.includes(':') ? `[${host}]` : host}${port ? `:${port}` : ''}`;
+}
+
+/** The machine at `ssh://user@name:port`, reached as the user's own ssh would reach it. The first call connects. */
+export async function remoteHost(
+  url: string,
+  { home = os.homedir(), env = process.env, silenceMs }: RemoteOptions = {},
+): Promise<Host> {
+  const local = localHost();
+
+  /** As in ssh, the hops before this one in a ProxyJump list take the place of its own ProxyJump. */
+  async function reach(destination: Destination, hopsBefore: readonly Destination[], depth: number): Promise<Host> {
+    if (depth > maxJumps) throw new UsageError(`the ProxyJump settings for ${url} go round in a circle`);
+    const settings = await readSettings(local, destination, { home, env });
+    const name = urlOf(destination);
+    if (settings.hasProxyCommand && hopsBefore.length === 0) {
+      throw new UsageError(`${name} is configured with ProxyCommand, which is not supported; use ProxyJump`);
+    }
+    const hops = hopsBefore.length > 0 ? hopsBefore : settings.jumps;
+    const lastHop = hops.at(-1);
+    const jump = lastHop && (await reach(lastHop, hops.slice(0, -1), depth + 1));
+    const login = ['ssh', ...(hopsBefore.length > 0 ? ['-J', hopsBefore.map(urlOf).join(',')] : []), name];
+
+    const { hostName, port, user } = settings;
+    const host = sshHost({
+      name,
+      user,
+      silenceMs,
+      relayed: jump !== undefined,
+      dial: (signal) => jump?.connect(hostName, port, { signal }) ?? openSocket({ host: hostName, port }, signal),
+      ...(await readIdentities(local, settings)),
+      ...(await knownHostCheck(local, settings, login)),
+    });
+    return { ...host, close: () => host.close().finally(() => jump?.close()) };
+  }
+
+  return reach(parseSshUrl(url), [], 0);
+}
