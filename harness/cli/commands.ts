@@ -1,4 +1,5 @@
 import type { DefineCommand } from './command.js';
+import { plan } from './plan.js';
 
 /** In the order of `--help`. */
-export const commands: readonly DefineCommand[] = [];
+export const commands: readonly DefineCommand[] = [plan];

@@ -1,0 +1,52 @@
+import path from 'node:path';
+import { stringify } from 'yaml';
+import type { z } from 'zod';
+import type { CheckSettings } from '../checks/settings.js';
+import { locate, readLayers } from './files.js';
+import { applyOverrides } from './overrides.js';
+import { planOf, settingsOf } from './plan.js';
+import { type Problem, refusal, type Report } from './problems.js';
+import { applyRules, settingsRules, topologyRules } from './rules/index.js';
+import type { Rule } from './rules/rule.js';
+import { settingsSchema, type Topology, topologySchema } from './schema.js';
+import { originAt, toData, type Tree } from './tree.js';
+import type { LoadedTopology, Overrides } from './types.js';
+import { validate } from './validate.js';
+
+async function load<Value extends Partial<Topology>>(
+  nameOrPath: string,
+  overrides: Overrides,
+  schema: z.ZodType<Value>,
+  rules: readonly Rule[],
+): Promise<{ value: Value; tree: Tree }> {
+  const found: Problem[] = [];
+  const report: Report = (problem) => void found.push(problem);
+  const layers = await readLayers(nameOrPath, report);
+  if (!layers) throw refusal(nameOrPath, found);
+
+  const tree = applyOverrides(layers.tree, overrides, report);
+  const { value, draft, problems, refused } = validate(schema, tree, layers.complete);
+  const between = layers.complete ? applyRules(rules, draft, tree, refused) : [];
+  const all = [...found, ...problems, ...between];
+  if (!value || all.length > 0) throw refusal(nameOrPath, all);
+  return { value, tree };
+}
+
+/** Reads a topology by path or shipped name. Throws one UsageError that lists every problem. */
+export async function loadTopology(nameOrPath: string, overrides: Overrides = {}): Promise<LoadedTopology> {
+  const { value, tree } = await load(nameOrPath, overrides, topologySchema, topologyRules);
+  const { pullSecret } = value.cluster;
+  const cluster = {
+    ...value.cluster,
+    ...(pullSecret && { pullSecret: path.resolve(locate(pullSecret, originAt(tree, ['cluster', 'pullSecret']))) }),
+  };
+  return {
+    plan: planOf({ ...value, cluster }),
+    resolvedYaml: stringify({ version: 1, ...(toData(tree) as object), cluster }, { lineWidth: 0 }),
+  };
+}
+
+/** What a topology says about judging. The file need not describe a cluster. */
+export async function loadSettings(nameOrPath: string, overrides: Overrides = {}): Promise<CheckSettings> {
+  return settingsOf((await load(nameOrPath, overrides, settingsSchema, settingsRules)).value);
+}

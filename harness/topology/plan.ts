@@ -1,0 +1,55 @@
+import type { CheckSettings } from '../checks/settings.js';
+import { GiB, MiB } from '../support/units.js';
+import { roleOf } from './rules/rule.js';
+import type { Group, GroupDisk, Settings, Topology } from './schema.js';
+import type { Disk, Plan, PlannedNode } from './types.js';
+
+const services: Plan['services'] = {
+  name: 'services',
+  vcpus: 1,
+  memoryBytes: 512 * MiB,
+  disks: [{ sizeBytes: 2 * GiB, mount: '/', partitions: [] }],
+};
+
+function planDisk({ size, partitions, ...rest }: GroupDisk, index: number): Disk {
+  return {
+    sizeBytes: size,
+    ...rest,
+    ...(index === 0 && { mount: '/' }),
+    partitions: partitions.map(({ size: sizeBytes, ...partition }) => ({ ...partition, sizeBytes })),
+  };
+}
+
+function planGroup([name, group]: [string, Group]): PlannedNode[] {
+  return Array.from({ length: group.count }, (_, index) => ({
+    name: `${name}-${index}`,
+    group: name,
+    role: roleOf(name, group) ?? 'worker',
+    vcpus: group.vcpus,
+    memoryBytes: group.memory,
+    disks: group.disks.map(planDisk),
+  }));
+}
+
+export function settingsOf({ checks, rules, knownIssues }: Settings): CheckSettings {
+  return {
+    // The schema leaves out a key that was not given, and never sets it to undefined.
+    limits: checks as CheckSettings['limits'],
+    rules: rules.map(({ window: windowMs, ...rule }) => ({ ...rule, windowMs })),
+    knownIssues,
+  };
+}
+
+export function planOf(topology: Topology): Plan {
+  const { name, virt, cluster, network } = topology;
+  const nodes = Object.entries(topology.nodes).flatMap(planGroup);
+  return {
+    name,
+    virt,
+    cluster,
+    network,
+    nodes: nodes.toSorted((a, b) => Number(a.role === 'worker') - Number(b.role === 'worker')),
+    ...(cluster.distro === 'kubeadm' && { services }),
+    settings: settingsOf(topology),
+  };
+}

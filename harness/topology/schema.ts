@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { checks } from '../checks/catalog.js';
+import type { CheckDescription } from '../checks/settings.js';
+import { parseSubnet } from './networks.js';
+import * as value from './values.js';
+
+export const maxNodes = 50;
+
+const filesystem = z.enum(['ext4', 'xfs']).optional().describe('By default ext4 for kubeadm and xfs for OpenShift.');
+
+const partition = z.strictObject({
+  mount: value.mountPoint.describe('Where the partition is mounted.'),
+  size: value.size.describe('Such as 80GiB.'),
+  filesystem,
+});
+
+const disk = z.strictObject({
+  size: value.size.describe('Such as 120GiB. G, Gi and GiB are binary; GB is decimal.'),
+  mount: value.mountPoint.optional().describe('Where the whole disk is mounted. Not for the boot disk.'),
+  filesystem,
+  partitions: z.array(partition).max(16).default([]).describe('On the boot disk, root gets what these leave.'),
+  bus: z.enum(['virtio', 'scsi', 'sata']).optional().describe('How the disk is attached to a virtual machine.'),
+  cache: z
+    .enum(['none', 'writeback', 'writethrough', 'directsync', 'unsafe'])
+    .optional()
+    .describe("The hypervisor's cache mode for the disk."),
+  iops: value.wholeNumber(1).optional().describe('The most reads and writes that the disk does in a second.'),
+});
+
+const group = z.strictObject({
+  role: z.enum(['master', 'worker']).optional().describe('Needed unless the group is called master or worker.'),
+  count: value.wholeNumber(0, maxNodes).default(1).describe('How many such nodes there are.'),
+  vcpus: value.wholeNumber(1, 256).describe('Virtual CPUs of each node.'),
+  memory: value.size.describe('Memory of each node, such as 16GiB.'),
+  disks: z.array(disk).min(1).max(16).describe('Disks of each node. The first is the boot disk.'),
+});
+
+const cluster = z.strictObject({
+  distro: z.enum(['kubeadm', 'openshift']).describe('What is installed. OKD is openshift.'),
+  release: value.release.describe('A version such as 1.33.4 for kubeadm; a release image for OpenShift.'),
+  upgrades: z.array(value.release).default([]).describe('The releases to upgrade to, in order.'),
+  pullSecret: value.secretPath.optional().describe("The path of OpenShift's pull secret, never the secret itself."),
+});
+
+const network = z.strictObject({
+  cidr: value
+    .typed('auto or a subnet such as 192.168.126.0/24', parseSubnet)
+    .default('auto')
+    .describe("The nodes' IPv4 subnet, from /16 to /24, or auto for a free one."),
+  domain: value.domain.default('testing').describe("The cluster's base DNS domain."),
+});
+
+function limitsOf({ about, limits }: CheckDescription): z.ZodType<Record<string, number | undefined> | undefined> {
+  const shape = Object.entries(limits).map(([key, limit]) => {
+    const schema = limit.type === 'duration' ? value.duration : value.wholeNumber(0);
+    return [key, schema.optional().describe(`${limit.about} (default ${limit.default})`)] as const;
+  });
+  return z.strictObject(Object.fromEntries(shape)).optional().describe(about);
+}
+
+const rule = z.strictObject({
+  name: value.name.describe('The name under which the rule is reported, like a check.'),
+  pattern: value.pattern.describe('A JavaScript regular expression that is tried on each log line.'),
+  count: value.wholeNumber(0).describe('The rule fails when more lines than this match within the window.'),
+  window: value.positiveDuration.describe('Such as 5m.'),
+});
+
+const knownIssue = z.strictObject({
+  check: value.name.describe("A check's id or a rule's name."),
+  subject: value.subject.describe("The finding's subject, in which * stands for any text."),
+  link: value.link.describe("The bug's http or https address."),
+  expires: value.day.describe('The last day on which the entry matches, as YYYY-MM-DD in UTC.'),
+});
+
+/** A topology after `extends` and overrides. */
+export const topologySchema = z.strictObject({
+  version: z.preprocess((given) => (given === '1' ? 1 : given), z.literal(1)).describe('The version of this format.'),
+  name: value.name.describe('A DNS label of at most 30 characters. It names the cluster and its results.'),
+  extends: z.string().optional().describe('A path or a shipped topology. Maps merge, lists replace, null removes.'),
+  virt: z
+    .enum(['kvm', 'qemu', 'lxc'])
+    .default('kvm')
+    .describe('The kind of guest: virtual machines (kvm), emulated ones (qemu) or containers (lxc).'),
+  cluster: cluster.describe('What is installed, and what it is upgraded to.'),
+  network: network.prefault({}).describe("The nodes' network."),
+  nodes: z.record(z.string(), group).describe('Groups of like nodes, by name.'),
+  checks: z
+    .strictObject(Object.fromEntries(checks.map((check) => [check.id, limitsOf(check)])))
+    .default({})
+    .describe('Limits that differ from the defaults, by check.'),
+  rules: z.array(rule).default([]).describe('Checks of your own: a log pattern with a rate.'),
+  knownIssues: z.array(knownIssue).default([]).describe('Failures that count as warnings until a date.'),
+});
+
+/** For judging saved evidence, which builds nothing. */
+export const settingsSchema = topologySchema.partial({ name: true, cluster: true, nodes: true });
+
+export type Topology = z.output<typeof topologySchema>;
+export type Settings = Pick<Topology, 'checks' | 'rules' | 'knownIssues'>;
+export type Group = z.output<typeof group>;
+export type GroupDisk = z.output<typeof disk>;

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { UsageError } from '../support/errors.js';
+import { parseDuration, parseSize, TiB } from '../support/units.js';
+import { looksSecret, show } from './problems.js';
+
+/** The schema of a value that is typed as text. */
+export type Typed<Value> = z.ZodType<Value, unknown>;
+
+const maxTextLength = 1024;
+const dnsLabel = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+
+function refuse(message: string): never {
+  throw new UsageError(message);
+}
+
+/** Text that `parse` turns into a value or refuses with a UsageError. `expected` ends the sentence "give ...". */
+export function typed<Value>(expected: string, parse: (text: string) => Value): Typed<Value> {
+  return z
+    .preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string({ error: expected }))
+    .transform((text, context) => {
+      try {
+        if (looksSecret(text)) refuse(`this looks like a pull secret; give ${expected}`);
+        if (text.length > maxTextLength) refuse(`longer than ${maxTextLength} characters; give ${expected}`);
+        return parse(text);
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        context.addIssue({ code: 'custom', message: error.message });
+        return z.NEVER;
+      }
+    });
+}
+
+export function wholeNumber(min: number, max = 1_000_000_000): Typed<number> {
+  const error = `a whole number from ${min} to ${max}`;
+  return z.preprocess(
+    (value) => (typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
+    z.int({ error }).min(min, { error }).max(max, { error }),
+  );
+}
+
+export const size = typed('a size such as 16GiB', (text) => {
+  const bytes = parseSize(text);
+  return bytes > 64 * TiB ? refuse(`${show(text)} is more than the limit of 64TiB; check its unit`) : bytes;
+});
+
+export const duration = typed('a duration such as 10m', parseDuration);
+
+export const positiveDuration = typed(
+  'a duration such as 10m',
+  (text) => parseDuration(text) || refuse(`${show(text)} is no time at all; give a duration such as 10m`),
+);
+
+export function parseName(text: string): string {
+  // Topology and group names are joined into host and domain names, which hold 63 characters.
+  if (text.length > 30) refuse(`${show(text)} has ${text.length} characters; use at most 30`);
+  if (dnsLabel.test(text)) return text;
+  const tidy = text
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.join('-');
+  return refuse(`${show(text)} is not a DNS label; use a-z, 0-9 and inner dashes, as in ${tidy ?? 'my-name'}`);
+}
+
+export const name = typed('a name such as my-name', parseName);
+
+export const domain = typed('a domain such as testing', (text) => {
+  if (text.length > 100) refuse(`${show(text)} has ${text.length} characters; use at most 100`);
+  if (text.split('.').every((label) => dnsLabel.test(label)) && !/(^|\.)\d+$/.test(text)) return text;
+  return refuse(`${show(text)} is not a DNS name; use a-z, 0-9, inner dashes and dots, as in lab.testing`);
+});
+
+export const mountPoint = typed('an absolute path such as /var/lib/etcd', (text) => {
+  if (text === '/') return text;
+  if (/^(\/\w[\w.-]*)+\/?$/.test(text)) return text.replace(/\/$/, '');
+  return refuse(`${show(text)} is not a plain absolute path; write it like /var/lib/etcd, in letters, digits and ._-`);
+});
+
+export const release = typed('a version or a release image', (text) => {
+  if (text.trim() === '') refuse('is empty; give a version or a release image');
+  return text.trim().replace(/^v(?=\d+\.\d+(\.\d+)?$)/i, '');
+});
+
+export const secretPath = typed('the path of the file that holds the pull secret', (text) => {
+  const plausible = text !== '' && !/[{}"\p{Cc}]/u.test(text) && text.split('/').every((part) => part.length <= 255);
+  return plausible ? text : refuse('this is not a path; save the pull secret in a file and give its path');
+});
+
+export const pattern = typed('a regular expression in single quotes', (text) => {
+  if (text === '') refuse('is empty and would match every line; give a regular expression');
+  try {
+    new RegExp(text);
+    return text;
+  } catch (error) {
+    const reason = String(error).split(': ').at(-1)?.toLowerCase();
+    const fix = text.startsWith('(?i)')
+      ? 'there are no inline flags, so write [Ee]rror'
+      : 'escape literal ( [ * + ? with \\';
+    return refuse(`${show(text)} is not a JavaScript regular expression (${reason}); ${fix}`);
+  }
+});
+
+export const subject = typed('a subject such as node/master-*', (text) =>
+  text.trim() === '' ? refuse("is empty; give a subject such as node/master-*, or '*' for all") : text,
+);
+
+export const link = typed('an http or https link', (text) => {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.username || url?.password) refuse('holds a login, which reports would publish; remove it');
+  if (url && /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text)) return text;
+  return refuse(`${show(text)} is not an http or https link; give the bug's full address`);
+});
+
+export const day = typed('a date as YYYY-MM-DD', (text) =>
+  z.iso.date().safeParse(text).success ? text : refuse(`${show(text)} is not a date; write it as YYYY-MM-DD`),
+);
