@@ -7,18 +7,21 @@ export interface Finding {
   readonly severity: 'warn' | 'fail';
   /** `node/master-1`, `image/registry.test/app:1`. With `from`, it identifies the finding as it grows. */
   readonly subject: string;
-  /** ISO 8601 in UTC; null where the evidence has no clock. */
+  /** ISO 8601 in UTC; null where the evidence has no clock. Evidence that names no year is put around 1972. */
   readonly from: string | null;
-  /** Null while the trouble goes on. */
+  /** Null while the trouble goes on, and where the evidence has no clock. */
   readonly to: string | null;
-  /** One line, with the value seen and the limit. */
+  /** One line that reads on from the subject, with the value seen and the limit. */
   readonly summary: string;
   /** Further lines: what blocks, whom it affects. */
   readonly details?: readonly string[];
   readonly likelyCause?: string;
   /** Set on a failure that became a warning. */
   readonly excused?: { readonly by: 'suite' } | { readonly by: 'known-issue'; readonly link: string };
+  /** The first sightings and the latest. */
   readonly evidence: readonly Origin[];
+  /** How many sightings between those were left out. */
+  readonly evidenceOmitted?: number;
 }
 
 export interface CheckResult {
@@ -26,7 +29,10 @@ export interface CheckResult {
   readonly verdict: CheckVerdict;
   /** Why it is `unknown` or `skipped`. */
   readonly reason?: string;
+  /** In time order. */
   readonly findings: readonly Finding[];
+  /** How many more there were than are kept. The earliest are kept. */
+  readonly findingsOmitted?: number;
 }
 
 /** What `analyze --json` prints. */

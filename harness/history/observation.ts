@@ -3,6 +3,8 @@
  * observations, and checks and reports know nothing else.
  */
 
+import type { Signal } from './signal.js';
+
 /** Milliseconds since the epoch. Live observations use the recorder's clock, whatever the guests' clocks say. */
 export type Millis = number;
 
@@ -107,6 +109,11 @@ export interface NodeObservation extends Observed<'node'> {
   readonly unschedulable: boolean;
   readonly conditions: readonly Condition[];
   readonly kubeletVersion?: string;
+  /** By the cluster's clock, as is `cordonedAt`. */
+  readonly createdAt?: Millis;
+  readonly cordonedAt?: Millis;
+  /** What OpenShift's machine-config daemon is doing to the node. Absent when it is idle. */
+  readonly update?: { readonly state: 'draining' | 'working' | 'degraded'; readonly reason?: string };
   readonly deleted?: boolean;
 }
 
@@ -116,6 +123,10 @@ export interface ContainerState {
   readonly ready: boolean;
   readonly restarts: number;
   readonly waiting?: { readonly reason: string; readonly message?: string };
+  /** It has exited and has not been started again. `lastExit` is then that exit. */
+  readonly exited?: boolean;
+  /** Set where one entry stands for this many containers and sums their restarts, as a row of a table does. */
+  readonly standsFor?: number;
   readonly lastExit?: { readonly code: number; readonly reason?: string; readonly at?: Millis };
 }
 
@@ -125,6 +136,11 @@ export interface PodObservation extends Observed<'pod'> {
   readonly uid?: string;
   readonly node?: string;
   readonly phase?: string;
+  /** Why the kubelet refused or evicted it. */
+  readonly evicted?: string;
+  /** By the cluster's clock. */
+  readonly startedAt?: Millis;
+  readonly labels?: Readonly<Record<string, string>>;
   /** Init containers too. */
   readonly containers: readonly ContainerState[];
   readonly deleted?: boolean;
@@ -138,11 +154,19 @@ export interface EventObservation extends Observed<'event'> {
   readonly count: number;
 }
 
+export interface LabelRequirement {
+  readonly key: string;
+  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+  readonly values?: readonly string[];
+}
+
 /** A PodDisruptionBudget. */
 export interface BudgetObservation extends Observed<'budget'> {
   readonly namespace: string;
   readonly name: string;
   readonly disruptionsAllowed: number;
+  /** The pods that it covers meet all of these. Absent if it covers none. */
+  readonly selector?: readonly LabelRequirement[];
   readonly deleted?: boolean;
 }
 
@@ -150,6 +174,59 @@ export interface BudgetObservation extends Observed<'budget'> {
 export interface OperatorObservation extends Observed<'operator'> {
   readonly name: string;
   readonly conditions: readonly Condition[];
+}
+
+/** OpenShift's ClusterVersion. */
+export interface VersionObservation extends Observed<'version'> {
+  /** The release being applied, or the last one applied. */
+  readonly release: string;
+  readonly state: 'installing' | 'upgrading' | 'completed';
+  /** When work on `release` began, by the cluster's clock. */
+  readonly startedAt?: Millis;
+  readonly conditions: readonly Condition[];
+}
+
+/** An OpenShift MachineConfigPool. */
+export interface PoolObservation extends Observed<'pool'> {
+  readonly name: string;
+  readonly machines: number;
+  readonly updated: number;
+  readonly conditions: readonly Condition[];
+}
+
+/** What a known message of a log or an event means, whichever release worded it. */
+export interface SignalObservation extends Observed<'signal'>, Signal {}
+
+/** A log line that matched one of the user's rules. */
+export interface RuleMatchObservation extends Observed<'rule-match'> {
+  readonly rule: string;
+  readonly node?: string;
+}
+
+export type EvidenceKind =
+  | 'pods'
+  | 'nodes'
+  | 'events'
+  | 'budgets'
+  | 'operators'
+  | 'versions'
+  | 'pools'
+  | 'intervals'
+  | 'kubelet-log'
+  | 'etcd-log'
+  | 'etcd-health'
+  | 'kernel-log'
+  | 'installer-log'
+  | 'drain-log'
+  | 'client-log'
+  | 'log';
+
+/** A saved file, which covers the time from `at` to `until`. These come before all that was read from the files. */
+export interface EvidenceObservation extends Observed<'evidence'> {
+  /** As in the origins of what was read from it. */
+  readonly source: string;
+  readonly holds: readonly EvidenceKind[];
+  readonly until: Millis;
 }
 
 /** One request through the cluster's API endpoint, each second. A request that the host could not carry is a gap. */
@@ -219,6 +296,11 @@ export type Observation =
   | EventObservation
   | BudgetObservation
   | OperatorObservation
+  | VersionObservation
+  | PoolObservation
+  | SignalObservation
+  | RuleMatchObservation
+  | EvidenceObservation
   | ApiProbeObservation
   | EtcdStatusObservation
   | EtcdMetricsObservation

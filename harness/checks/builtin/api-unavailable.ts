@@ -1,7 +1,106 @@
-import type { CheckDescription } from '../settings.js';
+import type { ApiProbeObservation, Observation, SignalObservation } from '../../history/observation.js';
+import { MINUTE, SECOND } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { detail, remember } from '../names.js';
+import { createRates, rateLimit } from '../rate.js';
+import type { Standing } from '../troubles.js';
 
-export default {
+const subject = 'api/endpoint';
+/** The kubelet replaces a static pod a little after the step that asked for it. */
+const settleMs = 30 * SECOND;
+/** A balancer needs a few failed health checks to drop a master that is being restarted. */
+const failoverMs = 5 * SECOND;
+/** Clients retry at least this often. */
+const retryLapseMs = MINUTE;
+
+export default defineCheck({
   id: 'api-unavailable',
   about: 'The API answers.',
-  limits: { after: { type: 'duration', default: '15s', about: 'How long the API may be away.' } },
-} satisfies CheckDescription;
+  limits: {
+    after: { type: 'duration', default: '30s', about: 'How long the API may be away.' },
+    planned: { type: 'duration', default: '15m', about: 'How long work on the only master may keep it away.' },
+    outages: { type: 'count', default: 20, about: 'How many separate outages there may be in the window.' },
+    window: { type: 'duration', default: '10m', about: 'The window for `outages`.' },
+  },
+  needs: ['api'],
+  reads: ['kubelet-log', 'client-log', 'installer-log', 'intervals'],
+  causes: ['etcd-quorum', 'static-pod-invalid', 'cert-expired', 'oom-killed', 'disk-pressure', 'etcd-slow'],
+  start({ limits, scene, track }) {
+    const tally = createRates(limits.window);
+    let answered = false;
+
+    function standing(): Standing {
+      if (scene.settingUp || scene.blind('api', 'endpoint')) return 'excused';
+      return scene.controlPlaneAway(settleMs) ? 'planned' : 'counts';
+    }
+
+    const outages = track({
+      limitMs: limits.after,
+      plannedMs: limits.planned,
+      noticeMs: ({ data }) => (data.failover || !scene.cluster ? failoverMs : 0),
+      data: () => ({
+        failover: scene.mastersDisturbed(settleMs),
+        endpoints: new Set<string>(),
+        error: undefined as string | undefined,
+      }),
+      standing,
+      describe: ({ data }, { was, span }) => ({
+        summary: `${was} unavailable ${span}`,
+        details: [...detail('address', data.endpoints), ...detail('last error', data.error)],
+      }),
+    });
+    const flapping = track({
+      data: () => ({ peak: 0, error: undefined as string | undefined }),
+      describe: ({ data }) => ({
+        summary: `went away ${data.peak} times ${rateLimit(limits.outages, limits.window)}`,
+        details: detail('last error', data.error),
+      }),
+    });
+
+    /** An endpoint that fails every other request never stays away for long, and is broken all the same. */
+    function countOutage(probe: ApiProbeObservation): void {
+      const { count, since } = tally(subject, probe.at);
+      if (count <= limits.outages) return;
+      const { data } = flapping.see('api/flapping', probe, { since, lapseMs: limits.window, fatal: true });
+      data.peak = Math.max(data.peak, count);
+      data.error = probe.error;
+    }
+
+    function observeProbe(probe: ApiProbeObservation): void {
+      answered ||= probe.ok;
+      if (probe.ok) return outages.end(subject, probe);
+      // An API that has yet to start is no outage, and would be told as the first thing that went wrong.
+      if (scene.settingUp && !answered) return;
+      if (!outages.get(subject, probe) && standing() === 'counts') countOutage(probe);
+      const outage = outages.see(subject, probe, { quote: probe.error ?? 'no answer' });
+      outage.clear = probe.at - outage.from > limits.after;
+      outage.data.error = probe.error;
+    }
+
+    /** Without probes there is only what clients say. One failed request in a long log is no outage. */
+    function observeComplaint(signal: SignalObservation): void {
+      const down = signal.signal === 'api-down';
+      const extent = scene.extent(signal);
+      const outage = outages.see(subject, signal, down ? {} : { lapseMs: retryLapseMs });
+      outage.clear ||= down ? signal.tookMs === undefined : outage.from - (extent?.from ?? -Infinity) < limits.after;
+      outage.data.error = signal.detail;
+      remember(outage.data.endpoints, signal.object);
+    }
+
+    /** Objects that were listed after the last complaint came from an API that answered. */
+    function overrule(by: Observation): void {
+      if (!scene.cluster && by.at > (outages.get(subject, by)?.last ?? Infinity)) outages.end(subject, by);
+    }
+
+    return {
+      'api-probe': observeProbe,
+      signal(signal) {
+        if (scene.cluster) return;
+        if (signal.signal === 'api-unreachable' || signal.signal === 'api-down') observeComplaint(signal);
+        else if (signal.signal === 'api-up' || signal.signal === 'rollout-complete') outages.end(subject, signal);
+      },
+      node: overrule,
+      pod: overrule,
+    };
+  },
+});

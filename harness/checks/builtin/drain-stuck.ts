@@ -1,7 +1,146 @@
-import type { CheckDescription } from '../settings.js';
+import type { NodeObservation, SignalObservation } from '../../history/observation.js';
+import { createBudgets } from '../budgets.js';
+import { defineCheck } from '../check.js';
+import { backOffLapseMs } from '../lapse.js';
+import { detail, nodeSubject, podName, remember } from '../names.js';
+import type { Trouble } from '../troubles.js';
 
-export default {
+const blockersShown = 5;
+
+interface Drain {
+  /** Pods whose eviction was refused, with the budgets as they stood then. */
+  readonly refused: Map<string, string[]>;
+  /** Pods that were asked to leave and have not. */
+  readonly leaving: Set<string>;
+  /** The harness runs this drain, so only its step ends it. */
+  stepped: boolean;
+  /** The node's annotations showed it. Before OpenShift 4.11 they show only that some work is going on. */
+  annotated?: boolean;
+  error?: string;
+}
+
+export default defineCheck({
   id: 'drain-stuck',
   about: 'Every drain ends.',
   limits: { after: { type: 'duration', default: '10m', about: 'How long one node may take to drain.' } },
-} satisfies CheckDescription;
+  needs: ['objects/nodes'],
+  reads: ['nodes', 'pools', 'events', 'intervals', 'drain-log'],
+  causes: ['static-pod-invalid', 'etcd-quorum', 'api-unavailable', 'image-pull', 'crash-loop', 'node-not-ready'],
+  start({ limits, scene, track }) {
+    const budgets = createBudgets();
+    const drains = track<Drain>({
+      limitMs: limits.after,
+      // Every drain takes a while, and waiting for a budget is how it is meant to work.
+      noticeMs: limits.after / 2,
+      data: () => ({ refused: new Map(), leaving: new Set(), stepped: false }),
+      standing: ({ data }) => {
+        const unseen = data.stepped ? scene.blind('api', 'endpoint') : scene.blind('objects', 'nodes');
+        return unseen ? 'excused' : 'counts';
+      },
+      describe: (trouble, { was, span }) => ({
+        summary: `${was} draining ${span}`,
+        details: [...blockers(trouble), ...detail('last error', trouble.data.error)],
+      }),
+    });
+
+    function blockers({ subject, data }: Trouble<Drain>): string[] {
+      const held = data.refused.size > 0 ? [...data.refused.keys()] : budgets.heldOn(subject.slice('node/'.length));
+      const lines = held.slice(0, blockersShown).map((pod) => {
+        const then = data.refused.get(pod) ?? [];
+        const why = (then.length > 0 ? then : budgets.covering(pod)).join(', ');
+        return `blocked by pod ${pod}: ${why || 'its disruption budget allows no eviction'}`;
+      });
+      if (held.length > blockersShown) lines.push(`and by ${held.length - blockersShown} more pods`);
+      return [
+        ...lines,
+        ...detail('still waiting for', new Set([...data.leaving].filter((pod) => !held.includes(pod)))),
+      ];
+    }
+
+    /** `kubectl drain` reports a pod as gone by its name alone. */
+    function depart(drain: Trouble<Drain>, pod: string): void {
+      const { leaving, refused } = drain.data;
+      const named = (known: string): boolean => known === pod || known.endsWith(`/${pod}`);
+      for (const known of [...leaving].filter(named)) leaving.delete(known);
+      // What held up a slow drain stays in its finding.
+      if (drain.spent.counts >= limits.after / 2) return;
+      for (const known of [...refused.keys()].filter(named)) refused.delete(known);
+      if (refused.size === 0 && drain.data.error === undefined) drain.clear = false;
+    }
+
+    function observeNode(node: NodeObservation): void {
+      const subject = nodeSubject(node.name);
+      const { update } = node;
+      const gaveUp = update?.state === 'degraded' && /failed to drain/.test(update.reason ?? '');
+      if (!node.deleted && (gaveUp || update?.state === 'draining')) {
+        const quote = `node ${node.name}: ${update.reason ?? 'a drain is pending'}`;
+        const { data } = drains.see(subject, node, { since: scene.clusterTime(node.cordonedAt), clear: gaveUp, quote });
+        data.annotated = true;
+        if (gaveUp) data.error = update.reason;
+        return;
+      }
+      const data = drains.get(subject, node)?.data;
+      if (data && !data.stepped && (node.deleted || !node.unschedulable || data.annotated)) drains.end(subject, node);
+    }
+
+    function observeSignal(signal: SignalObservation): void {
+      const { pod } = signal;
+      const node = signal.node ?? budgets.nodeOf(pod ?? '');
+      // A line that names no node belongs to the drain that began last.
+      const subject = (node === undefined ? drains.all(signal).at(-1)?.subject : undefined) ?? nodeSubject(node);
+      const drain = drains.get(subject, signal);
+      switch (signal.signal) {
+        case 'drain-started':
+          // In a run, steps and the nodes themselves say when a drain begins, and they also say when it ends.
+          if (!scene.cluster) drains.see(subject, signal, { since: signal.event?.firstAt });
+          break;
+        case 'evicting':
+          if (drain) remember(drain.data.leaving, pod);
+          break;
+        case 'evicted':
+          if (drain && pod !== undefined) depart(drain, pod);
+          break;
+        case 'eviction-refused': {
+          const extent = scene.extent(signal);
+          const clear = extent !== undefined && extent.until - extent.from < limits.after;
+          const { data } = drains.see(subject, signal, { lapseMs: backOffLapseMs, ...(clear && { clear }) });
+          if (pod !== undefined && data.refused.size < 1000) data.refused.set(pod, budgets.covering(pod));
+          break;
+        }
+        case 'drain-failed': {
+          const { data } = drains.see(subject, signal, { clear: true, lapseMs: scene.cluster && backOffLapseMs });
+          data.error = signal.detail;
+          remember(data.leaving, pod);
+          break;
+        }
+        case 'drain-ended':
+        case 'node-rebooting':
+          if (!drain?.data.stepped) drains.end(subject, signal);
+      }
+    }
+
+    return {
+      step(step) {
+        if (step.step !== 'drain') return;
+        const subject = nodeSubject(step.node);
+        if (step.state === 'started') drains.see(subject, step).data.stepped = true;
+        else {
+          // A drain that gave up on pods was stuck, even if its own deadline came before the limit.
+          const { refused, leaving } = drains.get(subject, step)?.data ?? {};
+          if (step.state === 'failed' && (refused?.size || leaving?.size)) drains.see(subject, step, { fatal: true });
+          drains.end(subject, step);
+        }
+      },
+      pod(pod) {
+        budgets.pod(pod);
+        const drain = pod.deleted && drains.get(nodeSubject(pod.node), pod);
+        if (drain) depart(drain, podName(pod));
+      },
+      budget: (budget) => budgets.budget(budget),
+      node: observeNode,
+      signal(signal) {
+        if (/^(drain-|evict|node-rebooting)/.test(signal.signal)) observeSignal(signal);
+      },
+    };
+  },
+});

@@ -1,7 +1,138 @@
-import type { CheckDescription } from '../settings.js';
+import type { EtcdStatusObservation, Millis, Observation, SignalObservation } from '../../history/observation.js';
+import { plural } from '../../support/text.js';
+import { MINUTE, SECOND } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { detail, memberSubject } from '../names.js';
 
-export default {
+const quorum = 'etcd/quorum';
+/** A member that has just been restarted takes a moment to catch up. */
+const settleMs = 30 * SECOND;
+/** A leaderless member starts an election every second or two, and its clients retry about as often. */
+const electionLapseMs = MINUTE;
+
+export default defineCheck({
   id: 'etcd-quorum',
-  about: 'etcd keeps a quorum.',
-  limits: { after: { type: 'duration', default: '10s', about: 'How long etcd may be without a quorum.' } },
-} satisfies CheckDescription;
+  about: 'etcd keeps a quorum, and its members come back.',
+  limits: {
+    after: { type: 'duration', default: '10s', about: 'How long etcd may be without a quorum.' },
+    member: { type: 'duration', default: '15m', about: 'How long one member may be down while the quorum holds.' },
+    planned: { type: 'duration', default: '15m', about: 'How long planned work may keep a member away.' },
+  },
+  needs: ['etcd'],
+  reads: ['etcd-log', 'etcd-health', 'operators'],
+  causes: ['static-pod-invalid', 'disk-pressure', 'cert-expired', 'oom-killed', 'etcd-slow'],
+  start({ limits, scene, track }) {
+    /** The latest word of each member that can be asked, and since when it has been so. */
+    const members = new Map<string, { status: EtcdStatusObservation; since: Millis }>();
+
+    const outages = track({
+      limitMs: limits.after,
+      plannedMs: limits.planned,
+      // One election leaves every member unable to read for a moment.
+      noticeMs: () => (scene.cluster ? 3 * SECOND : 0),
+      data: () => ({ members: new Map<string, string>(), error: undefined as string | undefined }),
+      standing: () => (scene.settingUp ? 'excused' : scene.controlPlaneAway(settleMs) ? 'planned' : 'counts'),
+      describe: ({ data }, { was, span }) => ({
+        summary: `${was} lost ${span}`,
+        details: [...data.members.values(), ...detail('last error', data.error)],
+      }),
+    });
+    const absences = track({
+      limitMs: limits.member,
+      plannedMs: limits.planned,
+      noticeMs: () => (scene.cluster ? 5 * SECOND : 0),
+      data: () => ({ error: undefined as string | undefined }),
+      standing: ({ subject }) => {
+        const member = subject.slice('etcd/'.length);
+        if (scene.settingUp || scene.blind('etcd', member)) return 'excused';
+        const rollingOut = scene.cluster?.distro === 'openshift' && scene.mastersDisturbed(settleMs);
+        return rollingOut || scene.disturbed(member, settleMs) ? 'planned' : 'counts';
+      },
+      describe: ({ data }, { was, span }) => ({
+        summary: `${was} out of service ${span}`,
+        details: detail('last error', data.error),
+      }),
+    });
+    const elections = track({
+      limitMs: limits.after,
+      noticeMs: SECOND,
+      data: () => ({ rounds: 0 }),
+      describe: ({ data }, { was, span }) => ({
+        summary: `${was} without a leader ${span}`,
+        details: data.rounds > 1 ? [`it started ${plural(data.rounds, 'election')}`] : [],
+      }),
+    });
+
+    function weighQuorum(by: Observation): void {
+      const size = Math.max(scene.masters.length, members.size);
+      const failing = [...members.values()].filter(({ status }) => status.state !== 'healthy');
+      // One member that serves a quorum read proves a quorum, whatever keeps the others from answering.
+      const lostAt = failing.map(({ since }) => since).sort((a, b) => a - b)[Math.ceil(size / 2) - 1];
+      if (lostAt === undefined || failing.length < members.size) return outages.end(quorum, by);
+      const { data } = outages.see(quorum, by, { since: scene.cluster ? lostAt : undefined, clear: !scene.cluster });
+      for (const { member, state, error } of failing.map(({ status }) => status)) {
+        data.members.set(member, `${member} is ${state}${error === undefined ? '' : `: ${error}`}`);
+      }
+    }
+
+    function observeStatus(status: EtcdStatusObservation): void {
+      const { member, state, at } = status;
+      const before = members.get(member);
+      const unchanged = before !== undefined && (before.status.state === 'healthy') === (state === 'healthy');
+      // Time spent installing is no part of an outage that outlasts the install.
+      members.set(member, { status, since: unchanged && !scene.settingUp ? before.since : at });
+      if (scene.settingUp) return;
+      weighQuorum(status);
+      // Without a quorum every member is unhealthy, which says nothing more about any one of them.
+      const ownFault = state === 'down' || (state === 'unhealthy' && !outages.get(quorum, status));
+      if (ownFault && scene.masters.length !== 1) absences.see(`etcd/${member}`, status).data.error = status.error;
+      else absences.end(`etcd/${member}`, status);
+    }
+
+    /** Logs tell of elections. A run asks the members themselves, which is surer. */
+    function observeSignal(signal: SignalObservation): void {
+      const subject = memberSubject(signal);
+      switch (signal.signal) {
+        case 'etcd-leader-lost':
+          elections.see(subject, signal, { lapseMs: electionLapseMs });
+          break;
+        case 'etcd-election': {
+          const election = elections.see(subject, signal, { lapseMs: electionLapseMs });
+          election.data.rounds += 1;
+          election.clear = election.data.rounds > 1;
+          break;
+        }
+        case 'etcd-no-quorum':
+          outages.see(quorum, signal, { lapseMs: electionLapseMs, clear: true }).data.error = signal.detail;
+          break;
+        case 'etcd-leader-elected':
+          outages.end(quorum, signal);
+          elections.end(subject, signal);
+          break;
+        case 'etcd-stopped':
+          elections.end(subject, signal);
+      }
+    }
+
+    /** An API that listed its nodes well after the trouble had a quorum behind it. */
+    function overrule(by: Observation): void {
+      for (const troubles of [outages, elections]) {
+        for (const { subject, last } of troubles.all(by)) if (by.at - last > electionLapseMs) troubles.end(subject, by);
+      }
+    }
+
+    const unwatched = (): boolean => !scene.cluster?.sources.includes('etcd');
+    return {
+      'etcd-status': observeStatus,
+      gap(gap) {
+        if (gap.source === 'etcd' && gap.state === 'opened' && members.delete(gap.subject)) weighQuorum(gap);
+      },
+      signal(signal) {
+        if (unwatched() && signal.signal.startsWith('etcd-')) observeSignal(signal);
+      },
+      node(node) {
+        if (!scene.cluster) overrule(node);
+      },
+    };
+  },
+});

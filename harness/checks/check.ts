@@ -1,0 +1,42 @@
+import type { EvidenceKind, Observation, ObservationOf, SourceName } from '../history/observation.js';
+import type { Scene } from './scene.js';
+import type { CheckDescription, LimitSpec } from './settings.js';
+import type { TroubleRules, Troubles } from './troubles.js';
+
+/** A live source, or one subject of it: `api`, `objects/pods`. */
+export type Need = SourceName | `${SourceName}/${string}`;
+
+/** What a check does with each kind of observation that it cares for. */
+export type Fold = { readonly [Kind in Observation['kind']]?: (observation: ObservationOf<Kind>) => void };
+
+export interface CheckContext<Limit extends string = string> {
+  /** Durations are in milliseconds. */
+  readonly limits: Readonly<Record<Limit, number>>;
+  readonly scene: Scene;
+  /** Starts a record of one sort of trouble. The check's findings come from its records. */
+  readonly track: <Data>(rules: TroubleRules<Data>) => Troubles<Data>;
+}
+
+export interface Check<Limit extends string = string> extends CheckDescription {
+  readonly limits: Readonly<Record<Limit, LimitSpec>>;
+  /** Without these a live run cannot pass the check. It is skipped if none of them is watched. */
+  readonly needs: readonly Need[];
+  /** Saved evidence must hold one of these for the check to pass. */
+  readonly reads: readonly EvidenceKind[];
+  /** The checks whose trouble can bring this one's about, the likeliest first. */
+  readonly causes?: readonly string[];
+  /** Why the check does not apply, if it does not. */
+  skip?(scene: Scene): string | undefined;
+  start(context: CheckContext<Limit>): Fold;
+}
+
+const gap: LimitSpec = {
+  type: 'duration',
+  default: '2m',
+  about: 'The longest unfilled gap in its evidence that leaves it a verdict.',
+};
+
+/** Gives `start` the names of the limits, and adds the allowance for gaps to a check that needs a live source. */
+export function defineCheck<Limit extends string>(check: Check<Limit>): Check {
+  return check.needs.length === 0 ? check : { ...check, limits: { ...check.limits, gap } };
+}

@@ -1,0 +1,138 @@
+import { isoTime } from '../history/clock.js';
+import type { Finding } from '../history/judgement.js';
+import type { GapObservation, Millis, Observation, SourceName } from '../history/observation.js';
+import { formatDuration, MINUTE, SECOND } from '../support/units.js';
+import type { Need } from './check.js';
+import type { Scene } from './scene.js';
+
+/** A source takes a moment to notice that what it watches is back. */
+const reconnectMs = MINUTE;
+/** These answer every second, so a long silence is a gap even if none was recorded. */
+const polled: readonly SourceName[] = ['api', 'etcd'];
+const silenceMs = 30 * SECOND;
+const noticeMs = 10 * SECOND;
+/** Many short gaps may add up to this share of a run. */
+const allowedShare = 0.05;
+const gapsKept = 5;
+
+interface Gap {
+  readonly from: Millis;
+  readonly reason: string | undefined;
+  /** The part of it that neither the plan nor the cluster's own state explains. */
+  ms: number;
+}
+
+interface Watch {
+  readonly source: SourceName;
+  readonly subject: string;
+  heardAt?: Millis;
+  gap?: Gap;
+  longestMs: number;
+  totalMs: number;
+  readonly warnings: Finding[];
+}
+
+/** Whether a run's sources saw enough for a verdict. */
+export interface Coverage {
+  elapse(to: Millis): void;
+  observe(observation: Observation): void;
+  /** `doubt` says why the evidence is not enough. */
+  of(needs: readonly Need[], allowedMs: number): { doubt: string | undefined; warnings: Finding[] };
+}
+
+export function createCoverage(scene: Scene): Coverage {
+  const watches = new Map<string, Watch>();
+  const membersDown = new Set<string>();
+  let judgedMs = 0;
+
+  function watchOf(source: SourceName, subject: string): Watch {
+    const key = `${source}/${subject}`;
+    const watch = watches.get(key) ?? { source, subject, longestMs: 0, totalMs: 0, warnings: [] };
+    watches.set(key, watch);
+    return watch;
+  }
+
+  function explained({ source, subject }: Watch): boolean {
+    if (source === 'api') return false;
+    if (source === 'objects') return scene.apiFailing(reconnectMs) || scene.controlPlaneAway(reconnectMs);
+    return scene.disturbed(subject, reconnectMs) || (source === 'etcd-log' && membersDown.has(subject));
+  }
+
+  function close(watch: Watch, at: Millis, filled: boolean): void {
+    const { gap } = watch;
+    watch.heardAt = at;
+    watch.gap = undefined;
+    if (!gap) return;
+    if (!filled) watch.totalMs += gap.ms;
+    if (!filled) watch.longestMs = Math.max(watch.longestMs, gap.ms);
+    if (gap.ms > noticeMs && watch.warnings.length < gapsKept) watch.warnings.push(warning(watch, gap, at, filled));
+  }
+
+  function observeGap({ source, subject, state, reason, filled = false, at }: GapObservation): void {
+    const watch = watchOf(source, subject);
+    if (state === 'closed') close(watch, at, filled);
+    else watch.gap ??= { from: at, reason, ms: 0 };
+  }
+
+  function doubtOf(watch: Watch, allowedMs: number): string | undefined {
+    const name = `${watch.source}/${watch.subject}`;
+    if (watch.heardAt === undefined) return `${name} was never reached`;
+    const openMs = watch.gap?.ms ?? 0;
+    const longestMs = Math.max(watch.longestMs, openMs);
+    if (longestMs > allowedMs) {
+      return `${name} was not seen for ${formatDuration(longestMs)} (allowance ${formatDuration(allowedMs)})`;
+    }
+    const totalMs = watch.totalMs + openMs;
+    if (totalMs <= Math.max(allowedMs, allowedShare * judgedMs)) return undefined;
+    return `${name} was not seen for ${formatDuration(totalMs)} of ${formatDuration(judgedMs)}`;
+  }
+
+  return {
+    elapse(to) {
+      if (scene.settingUp) return;
+      judgedMs += to - scene.now;
+      for (const watch of watches.values()) {
+        const { heardAt = to } = watch;
+        if (!watch.gap && to - heardAt > silenceMs && polled.includes(watch.source)) {
+          watch.gap = { from: heardAt, reason: 'it fell silent', ms: scene.now - heardAt };
+        }
+        if (watch.gap && !explained(watch)) watch.gap.ms += to - scene.now;
+      }
+    },
+    observe(observation) {
+      if (observation.kind === 'gap') observeGap(observation);
+      else if (observation.kind === 'api-probe') close(watchOf('api', 'endpoint'), observation.at, false);
+      else if (observation.kind === 'etcd-status') {
+        close(watchOf('etcd', observation.member), observation.at, false);
+        if (observation.state === 'down') membersDown.add(observation.member);
+        else membersDown.delete(observation.member);
+      }
+    },
+    of(needs, allowedMs) {
+      const doubts: (string | undefined)[] = [];
+      const warnings: Finding[] = [];
+      for (const need of needs) {
+        const found = [...watches].filter(([key, { source }]) => key === need || source === need);
+        if (found.length === 0) doubts.push(`${need} was never reached`);
+        for (const [, watch] of found) {
+          doubts.push(doubtOf(watch, allowedMs));
+          warnings.push(...watch.warnings);
+          if (watch.gap && watch.gap.ms > noticeMs) warnings.push(warning(watch, watch.gap, undefined, false));
+        }
+      }
+      return { doubt: doubts.find((doubt) => doubt !== undefined), warnings };
+    },
+  };
+}
+
+function warning({ source, subject }: Watch, gap: Gap, to: Millis | undefined, filled: boolean): Finding {
+  return {
+    severity: 'warn',
+    subject: `gap/${source}/${subject}`,
+    from: isoTime(gap.from),
+    to: to === undefined ? null : isoTime(to),
+    summary: `kept the harness from watching for ${formatDuration(gap.ms)}${filled ? ', and was filled in later' : ''}`,
+    ...(gap.reason !== undefined && { details: [gap.reason] }),
+    evidence: [],
+  };
+}

@@ -1,0 +1,128 @@
+import type {
+  ClusterObservation,
+  EvidenceKind,
+  Millis,
+  Observation,
+  PhaseObservation,
+  PhaseType,
+} from '../history/observation.js';
+import { SECOND } from '../support/units.js';
+
+const setUpPhases: readonly PhaseType[] = ['provision', 'install', 'restore', 'attach'];
+/** A first list is recorded in one go, just before or just after its gap closes. */
+const firstListMs = 2 * SECOND;
+
+/** What every check has to know: the time, the phase, the planned work, and what can be seen just now. */
+export interface Scene {
+  readonly now: Millis;
+  /** Set for a run, whether it is being recorded or read back. Absent for other saved evidence. */
+  readonly cluster?: ClusterObservation;
+  readonly masters: readonly string[];
+  /** The cluster has not been handed over yet. It stays so after an install that failed. */
+  readonly settingUp: boolean;
+  /** The run took over a cluster that was kept or restored. */
+  readonly adopted: boolean;
+  readonly holds: ReadonlySet<EvidenceKind>;
+  phase(type: PhaseType): PhaseObservation | undefined;
+  /** Planned work is restarting things on the node, or was within `graceMs`. */
+  disturbed(node: string | undefined, graceMs: number): boolean;
+  mastersDisturbed(graceMs: number): boolean;
+  /** The only master is disturbed, so the whole control plane is away by plan. */
+  controlPlaneAway(graceMs: number): boolean;
+  /** A probe of the API has failed within `graceMs`, or the latest one has. */
+  apiFailing(graceMs: number): boolean;
+  /** The source is inside a gap. */
+  blind(source: string, subject: string): boolean;
+  /** What the first list of this resource shows happened before the run, on a cluster that was there already. */
+  inherited(resource: string): boolean;
+  /** The time covered by the saved file that an observation came from. */
+  extent(observation: Observation): { readonly from: Millis; readonly until: Millis } | undefined;
+  /** A time by the cluster's clock, where it can be compared with `at`. In a run it cannot: guests' clocks drift. */
+  clusterTime(time: Millis | undefined): Millis | undefined;
+}
+
+export interface SceneKeeper {
+  readonly scene: Scene;
+  advance(to: Millis): void;
+  observe(observation: Observation): void;
+}
+
+export function createScene(): SceneKeeper {
+  const phases = new Map<PhaseType, PhaseObservation>();
+  /** When each node's planned work ended; infinity while it goes on. */
+  const workEnded = new Map<string, Millis>();
+  const updating = new Set<string>();
+  const gaps = new Set<string>();
+  const firstListed = new Map<string, Millis>();
+  const extents = new Map<string, { from: Millis; until: Millis }>();
+  const holds = new Set<EvidenceKind>();
+  let apiFailedUntil = -Infinity;
+
+  const scene: { -readonly [Key in keyof Scene]: Scene[Key] } = {
+    now: -Infinity,
+    masters: [],
+    settingUp: false,
+    adopted: false,
+    holds,
+    phase: (type) => phases.get(type),
+    disturbed: (node, graceMs) => node !== undefined && scene.now - (workEnded.get(node) ?? -Infinity) <= graceMs,
+    mastersDisturbed: (graceMs) =>
+      // OpenShift's operators replace the control plane's pods at moments of their own choosing.
+      (scene.cluster?.distro === 'openshift' && phases.has('upgrade')) ||
+      scene.masters.some((master) => scene.disturbed(master, graceMs)),
+    controlPlaneAway: (graceMs) => scene.masters.length === 1 && scene.mastersDisturbed(graceMs),
+    apiFailing: (graceMs) => scene.now - apiFailedUntil <= graceMs,
+    blind: (source, subject) => gaps.has(`${source}/${subject}`),
+    inherited: (resource) =>
+      scene.adopted && (scene.settingUp || scene.now - (firstListed.get(resource) ?? Infinity) <= firstListMs),
+    extent: ({ origin }) => origin && extents.get(origin.source),
+    clusterTime: (time) => (scene.cluster ? undefined : time),
+  };
+
+  function enter(phase: PhaseObservation): void {
+    const { type, state } = phase;
+    if (state === 'started') phases.set(type, phase);
+    else phases.delete(type);
+    if (type === 'restore' || type === 'attach') scene.adopted = true;
+    if (setUpPhases.includes(type)) scene.settingUp = state !== 'passed' || type === 'provision';
+  }
+
+  function observe(observation: Observation): void {
+    switch (observation.kind) {
+      case 'cluster':
+        scene.cluster = observation;
+        scene.masters = observation.nodes.filter(({ role }) => role === 'master').map(({ name }) => name);
+        break;
+      case 'phase':
+        enter(observation);
+        break;
+      case 'step':
+        if (observation.step !== 'control-plane' && observation.step !== 'reboot') break;
+        workEnded.set(observation.node, observation.state === 'started' ? Infinity : observation.at);
+        break;
+      case 'node':
+        if (observation.update?.state === 'working') {
+          updating.add(observation.name);
+          workEnded.set(observation.name, Infinity);
+        } else if (updating.delete(observation.name)) workEnded.set(observation.name, observation.at);
+        break;
+      case 'api-probe':
+        apiFailedUntil = observation.ok ? Math.min(apiFailedUntil, observation.at) : Infinity;
+        break;
+      case 'gap': {
+        const { source, subject, state, at } = observation;
+        if (state === 'opened') gaps.add(`${source}/${subject}`);
+        else gaps.delete(`${source}/${subject}`);
+        if (source === 'api') apiFailedUntil = Math.min(apiFailedUntil, at);
+        if (source === 'objects' && state === 'closed' && !firstListed.has(subject)) firstListed.set(subject, at);
+        break;
+      }
+      case 'evidence':
+        extents.set(observation.source, { from: observation.at, until: observation.until });
+        for (const kind of observation.holds) holds.add(kind);
+        break;
+    }
+  }
+
+  return { scene, advance: (to) => (scene.now = to), observe };
+}

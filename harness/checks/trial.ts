@@ -1,0 +1,146 @@
+import { earlierFirst } from '../history/clock.js';
+import type { CheckResult, Finding } from '../history/judgement.js';
+import type { Millis, Observation } from '../history/observation.js';
+import { messageOf } from '../support/errors.js';
+import { parseDuration } from '../support/units.js';
+import type { Check, Fold } from './check.js';
+import type { Coverage } from './coverage.js';
+import { applyKnownIssues } from './known-issues.js';
+import type { Scene } from './scene.js';
+import type { CheckSettings } from './settings.js';
+import { createTroubles, type Ledger, type TroubleKeeper } from './troubles.js';
+
+/** Of each severity, so that warnings never crowd out a failure. */
+export const findingsKept = 50;
+const tolerationsKept = 100;
+
+/** One check at work on one history. Whatever the check throws stays in here. */
+export interface Trial {
+  readonly check: Check;
+  elapse(to: Millis): void;
+  observe(observation: Observation): void;
+  result(): CheckResult;
+}
+
+export interface Court {
+  readonly settings: CheckSettings;
+  readonly scene: Scene;
+  readonly coverage: Coverage;
+  readonly today: string | undefined;
+}
+
+export function startTrial(check: Check, { settings, scene, coverage, today }: Court): Trial {
+  const limits = limitsOf(check, settings);
+  const issues = settings.knownIssues.filter((issue) => issue.check === check.id);
+  const keepers: TroubleKeeper[] = [];
+  const filed: Record<Finding['severity'], Finding[]> = { fail: [], warn: [] };
+  const tolerations: { from: Millis; to: Millis }[] = [];
+  let dropped = 0;
+  let crash: string | undefined;
+  let fold: Fold = {};
+
+  const ledger: Ledger = {
+    tolerates: (at) => tolerations.some(({ from, to }) => from <= at && at <= to),
+    file(raw) {
+      const finding = applyKnownIssues(raw, issues, today);
+      if (filed[finding.severity].length < findingsKept) filed[finding.severity].push(finding);
+      else dropped += 1;
+    },
+  };
+
+  try {
+    fold = check.start({
+      limits,
+      scene,
+      track(rules) {
+        const troubles = createTroubles(rules, scene, ledger);
+        keepers.push(troubles);
+        return troubles;
+      },
+    });
+  } catch (error) {
+    crash = messageOf(error);
+  }
+
+  function observe(observation: Observation): void {
+    if (observation.kind === 'tolerate' && observation.check === check.id) {
+      const innermost = tolerations.findLast(({ to }) => to === Infinity);
+      if (observation.state === 'started') tolerations.push({ from: observation.at, to: Infinity });
+      else if (innermost) innermost.to = observation.at;
+      if (tolerations.length > tolerationsKept) tolerations.shift();
+    }
+    if (observation.kind === 'phase' && observation.type === 'install' && observation.state === 'failed') {
+      for (const keeper of keepers) keeper.installFailed();
+    }
+    (fold[observation.kind] as ((observation: Observation) => void) | undefined)?.(observation);
+  }
+
+  /** Why the check does not apply, or why finding nothing would not mean that all is well. */
+  function footing(): { skip?: string; doubt?: string | undefined; warnings?: Finding[] } {
+    const skip = check.skip?.(scene);
+    if (skip !== undefined) return { skip };
+    const { cluster } = scene;
+    if (!cluster) {
+      return check.reads.some((kind) => scene.holds.has(kind)) ? {} : { doubt: `needs ${check.reads.join(', ')}` };
+    }
+    const watched = check.needs.filter((need) => cluster.sources.some((source) => source === need.split('/')[0]));
+    if (watched.length === 0 && check.needs.length > 0) return { skip: `${check.needs.join(', ')} is not watched` };
+    if (scene.settingUp) return { doubt: 'the cluster had not come up' };
+    return coverage.of(watched, limits.gap ?? Infinity);
+  }
+
+  function result(): CheckResult {
+    const all = [...filed.fail, ...filed.warn];
+    let { skip, doubt }: ReturnType<typeof footing> = {};
+    try {
+      for (const keeper of keepers) all.push(...keeper.open().map((raw) => applyKnownIssues(raw, issues, today)));
+      const found = footing();
+      ({ skip, doubt } = found);
+      all.push(...(found.warnings ?? []));
+    } catch (error) {
+      doubt = `the check crashed: ${messageOf(error)}`;
+    }
+    if (crash !== undefined) doubt = `the check crashed: ${crash}`;
+    all.sort(earlierFirst);
+    const room = { fail: findingsKept, warn: findingsKept };
+    const findings = all.filter(({ severity }) => (room[severity] -= 1) >= 0);
+    const omitted = dropped + all.length - findings.length;
+    const kept = { findings, ...(omitted > 0 && { findingsOmitted: omitted }) };
+    const { id } = check;
+    if (room.fail < findingsKept) return { id, verdict: 'fail', ...kept };
+    // A saved file that shows a check's trouble is evidence for it, whatever else it holds.
+    const shown = !scene.cluster && findings.length > 0 && crash === undefined;
+    if (doubt !== undefined && !shown) return { id, verdict: 'unknown', reason: doubt, ...kept };
+    if (findings.length > 0) return { id, verdict: 'warn', ...kept };
+    return skip === undefined ? { id, verdict: 'pass', ...kept } : { id, verdict: 'skipped', reason: skip, ...kept };
+  }
+
+  function guarded<Argument>(step: (argument: Argument) => void): (argument: Argument) => void {
+    return (argument) => {
+      if (crash !== undefined) return;
+      try {
+        step(argument);
+      } catch (error) {
+        crash = messageOf(error);
+      }
+    };
+  }
+
+  return {
+    check,
+    elapse: guarded((to: Millis) => {
+      for (const keeper of keepers) keeper.elapse(to);
+    }),
+    observe: guarded(observe),
+    result,
+  };
+}
+
+function limitsOf({ id, limits }: Check, settings: CheckSettings): Record<string, number> {
+  return Object.fromEntries(
+    Object.entries(limits).map(([name, spec]) => [
+      name,
+      settings.limits[id]?.[name] ?? (spec.type === 'duration' ? parseDuration(spec.default) : spec.default),
+    ]),
+  );
+}

@@ -1,0 +1,244 @@
+import type {
+  Condition,
+  ContainerState,
+  LabelRequirement,
+  Millis,
+  NodeObservation,
+  Observation,
+  Origin,
+} from '../history/observation.js';
+import { eventObservations } from './events.js';
+import { count, fields, list, text, time, type Fields } from './json.js';
+import { clip, signalsIn } from './signals.js';
+
+export interface ObjectContext {
+  readonly at: Millis;
+  readonly deleted?: boolean;
+  /** The file that held the object, if it did not come from the API. */
+  readonly source?: string;
+}
+
+interface Parts {
+  readonly object: Fields;
+  readonly metadata: Fields;
+  readonly spec: Fields;
+  readonly status: Fields;
+  readonly name: string;
+  readonly namespace: string;
+  readonly stamp: { readonly at: Millis; readonly origin: Origin };
+  readonly deleted: true | undefined;
+}
+
+const readers = new Map<unknown, (parts: Parts) => Observation[]>([
+  ['Pod', pod],
+  ['Node', node],
+  ['Event', event],
+  ['PodDisruptionBudget', budget],
+  ['ClusterOperator', operator],
+  ['ClusterVersion', version],
+  ['MachineConfigPool', pool],
+]);
+
+/** What one Kubernetes object says. Nothing in it changes with a heartbeat. Other kinds say nothing. */
+export function objectObservations(value: unknown, { at, deleted, source = 'api' }: ObjectContext): Observation[] {
+  const object = fields(value);
+  const metadata = fields(object.metadata);
+  const name = text(metadata.name) ?? '';
+  return (
+    readers.get(object.kind)?.({
+      object,
+      metadata,
+      spec: fields(object.spec),
+      status: fields(object.status),
+      name,
+      namespace: text(metadata.namespace) ?? '',
+      stamp: { at, origin: { source, text: `${String(object.kind)} ${name}` } },
+      deleted: deleted || undefined,
+    }) ?? []
+  );
+}
+
+function prose(value: unknown): string | undefined {
+  const whole = text(value);
+  return whole && clip(whole.replace(/\s+/g, ' ').trim());
+}
+
+function conditions(status: Fields): Condition[] {
+  return list(status.conditions).map((condition) => ({
+    type: text(condition.type) ?? '',
+    // YAML that was written by hand has these unquoted.
+    status:
+      (['True', 'False'] as const).find((is) => is.toLowerCase() === String(condition.status).toLowerCase()) ??
+      'Unknown',
+    reason: text(condition.reason),
+    message: prose(condition.message),
+    since: time(condition.lastTransitionTime),
+  }));
+}
+
+function container(status: Fields, specs: readonly Fields[]): ContainerState {
+  const { waiting, terminated } = fields(status.state);
+  const exit = fields(terminated ?? fields(status.lastState).terminated);
+  const reason = text(fields(waiting).reason);
+  return {
+    name: text(status.name) ?? '',
+    // The status has the image that last ran, as the runtime spells it. The spec has the one being pulled.
+    image: text(specs.find(({ name }) => name === status.name)?.image) ?? text(status.image),
+    ready: status.ready === true,
+    restarts: count(status.restartCount) ?? 0,
+    waiting: reason === undefined ? undefined : { reason, message: prose(fields(waiting).message) },
+    exited: terminated ? true : undefined,
+    lastExit:
+      count(exit.exitCode) === undefined
+        ? undefined
+        : { code: Number(exit.exitCode), reason: text(exit.reason), at: time(exit.finishedAt) },
+  };
+}
+
+function pod({ metadata, spec, status, name, namespace, stamp, deleted }: Parts): Observation[] {
+  const specs = [...list(spec.initContainers), ...list(spec.containers)];
+  const statuses = [...list(status.initContainerStatuses), ...list(status.containerStatuses)];
+  return [
+    {
+      kind: 'pod',
+      ...stamp,
+      namespace,
+      name,
+      uid: text(metadata.uid),
+      node: text(spec.nodeName),
+      phase: text(status.phase),
+      evicted: status.reason === 'Evicted' ? (prose(status.message) ?? 'Evicted') : undefined,
+      startedAt: time(metadata.creationTimestamp) ?? time(status.startTime),
+      labels: Object.fromEntries(Object.entries(fields(metadata.labels)).map(([key, value]) => [key, String(value)])),
+      containers: statuses.map((each) => container(each, specs)),
+      deleted,
+    },
+  ];
+}
+
+/** From the machine-config daemon's annotations. */
+export function nodeUpdate(annotations: Fields): NodeObservation['update'] {
+  const get = (key: string): string | undefined => prose(annotations[`machineconfiguration.openshift.io/${key}`]);
+  const state = get('state');
+  if (state === 'Degraded' || state === 'Unreconcilable') return { state: 'degraded', reason: get('reason') };
+  const drain = get('desiredDrain');
+  if (drain?.startsWith('drain-') && drain !== get('lastAppliedDrain')) return { state: 'draining' };
+  return state === 'Working' ? { state: 'working' } : undefined;
+}
+
+function node({ metadata, spec, status, name, stamp, deleted }: Parts): Observation[] {
+  return [
+    {
+      kind: 'node',
+      ...stamp,
+      name,
+      unschedulable: spec.unschedulable === true,
+      conditions: conditions(status),
+      kubeletVersion: text(fields(status.nodeInfo).kubeletVersion),
+      createdAt: time(metadata.creationTimestamp),
+      cordonedAt: time(list(spec.taints).find(({ key }) => key === 'node.kubernetes.io/unschedulable')?.timeAdded),
+      update: nodeUpdate(fields(metadata.annotations)),
+      deleted,
+    },
+  ];
+}
+
+/** When an event last happened, in either of the two APIs for events. */
+export function eventTime(object: Fields): Millis | undefined {
+  return (
+    time(fields(object.series).lastObservedTime) ??
+    time(object.lastTimestamp ?? object.deprecatedLastTimestamp) ??
+    time(object.eventTime) ??
+    time(fields(object.metadata).creationTimestamp)
+  );
+}
+
+function event({ object, stamp, deleted }: Parts): Observation[] {
+  // Events are deleted when they expire, which is no news.
+  if (deleted) return [];
+  const about = fields(object.involvedObject ?? object.regarding);
+  const kind = text(about.kind)?.toLowerCase() ?? 'object';
+  const subject = [kind, kind === 'node' ? undefined : text(about.namespace), text(about.name)]
+    .filter(Boolean)
+    .join('/');
+  const reason = text(object.reason) ?? '';
+  const message = text(object.message ?? object.note) ?? '';
+  return eventObservations({
+    at: stamp.at,
+    firstAt: time(object.firstTimestamp ?? object.deprecatedFirstTimestamp) ?? time(object.eventTime),
+    count: count(fields(object.series).count ?? object.count ?? object.deprecatedCount) ?? 1,
+    subject,
+    host: text(fields(object.source ?? object.deprecatedSource).host),
+    reason,
+    message,
+    origin: { source: stamp.origin.source, text: `${subject} ${reason}: ${message}` },
+  });
+}
+
+function budget({ spec, status, name, namespace, stamp, deleted }: Parts): Observation[] {
+  const { matchLabels, matchExpressions } = fields(spec.selector);
+  const selector: LabelRequirement[] = [
+    ...Object.entries(fields(matchLabels)).map(([key, value]) => ({
+      key,
+      operator: 'In' as const,
+      values: [String(value)],
+    })),
+    ...list(matchExpressions).map(({ key, operator, values }) => ({
+      key: String(key),
+      operator: operator as LabelRequirement['operator'],
+      values: Array.isArray(values) ? values.map(String) : undefined,
+    })),
+  ];
+  const disruptionsAllowed = count(status.disruptionsAllowed) ?? 0;
+  return [
+    {
+      kind: 'budget',
+      ...stamp,
+      namespace,
+      name,
+      disruptionsAllowed,
+      selector: spec.selector ? selector : undefined,
+      deleted,
+    },
+  ];
+}
+
+function operator({ status, name, stamp, deleted }: Parts): Observation[] {
+  return [{ kind: 'operator', ...stamp, name, conditions: deleted ? [] : conditions(status) }];
+}
+
+function version({ status, stamp }: Parts): Observation[] {
+  const [latest = {}, ...earlier] = list(status.history);
+  const all = conditions(status);
+  // The history can be pruned, but Available is true from the end of the install.
+  const installed = earlier.length > 0 || all.some(({ type, status }) => type === 'Available' && status === 'True');
+  return [
+    {
+      kind: 'version',
+      ...stamp,
+      release: text(latest.version) ?? text(latest.image) ?? text(fields(status.desired).version) ?? 'unnamed',
+      state: latest.state === 'Completed' ? 'completed' : installed ? 'upgrading' : 'installing',
+      startedAt: time(latest.startedTime),
+      conditions: all,
+    },
+  ];
+}
+
+function pool({ status, name, stamp }: Parts): Observation[] {
+  const reports = list(status.conditions).find(({ type, status }) => type === 'NodeDegraded' && status === 'True');
+  const message = text(reports?.message) ?? '';
+  const origin = { ...stamp.origin, text: clip(`pool ${name}: ${message}`) };
+  return [
+    {
+      kind: 'pool',
+      ...stamp,
+      name,
+      machines: count(status.machineCount) ?? 0,
+      updated: count(status.updatedMachineCount) ?? 0,
+      conditions: conditions(status),
+    },
+    ...signalsIn(message)
+      .filter(({ signal }) => signal === 'drain-failed')
+      .map((signal): Observation => ({ kind: 'signal', at: stamp.at, ...signal, origin })),
+  ];
+}

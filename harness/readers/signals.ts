@@ -1,0 +1,45 @@
+import type { Signal } from '../history/signal.js';
+import { containerSignatures } from './signatures/containers.js';
+import { controlPlaneSignatures } from './signatures/control-plane.js';
+import { drainSignatures } from './signatures/drains.js';
+import { etcdSignatures } from './signatures/etcd.js';
+import { nodeSignatures } from './signatures/nodes.js';
+import type { Signature } from './signatures/signature.js';
+
+const signatures = [
+  ...containerSignatures,
+  ...nodeSignatures,
+  ...drainSignatures,
+  ...etcdSignatures,
+  ...controlPlaneSignatures,
+];
+const byNeedle = new Map(signatures.flatMap((signature) => signature.needles.map((needle) => [needle, signature])));
+
+/** A line that holds none of these means nothing to the built-in checks. */
+export const needles: readonly string[] = [...byNeedle.keys()];
+
+/** An expression that finds any of the texts. Its source is also a POSIX extended expression. */
+export function anyOf(texts: readonly string[]): RegExp {
+  return new RegExp(texts.map((text) => text.replace(/[.*+?^$()[{|\\]/g, '\\$&')).join('|'), 'g');
+}
+
+const anyNeedle = anyOf(needles);
+/** The kubelet can print a whole pod on one line. What matters is at the two ends. */
+const longestMessage = 16_000;
+const longestQuote = 600;
+
+/** Text short enough to keep, with both of its ends. */
+export function clip(text: string, length = longestQuote): string {
+  return text.length <= length ? text : `${text.slice(0, length / 2)} ... ${text.slice(5 - length / 2)}`;
+}
+
+/** What one message of a log or an event means. */
+export function signalsIn(message: string): Signal[] {
+  const found = message.match(anyNeedle);
+  if (!found) return [];
+  const text = clip(message, longestMessage).replace(/\\+("?)/g, (run, quote: string) => quote || run);
+  const matched = new Set<Signature | undefined>(found.map((needle) => byNeedle.get(needle)));
+  return [...matched]
+    .flatMap((signature) => signature?.read(text) ?? [])
+    .map((signal) => (signal.detail === undefined ? signal : { ...signal, detail: clip(signal.detail) }));
+}

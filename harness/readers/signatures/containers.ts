@@ -1,0 +1,81 @@
+import type { Signal } from '../../history/signal.js';
+import { capture, errorIn, goDuration, podIn, type Signature } from './signature.js';
+
+const imageIn = (text: string): string | undefined =>
+  capture(
+    text,
+    /(?:[Pp]ull(?:ing|ed)?|unpack|inspect|Container) image "([^"\s]+)"/,
+    /PullImage "([^"\s]+)"/,
+    /(?:image tag|image name) "([^"\s]+)"/,
+    /\bimage="([^"\s]+)"/,
+    /Pulled image: (\S+?)"?(?:\s|$)/,
+  );
+
+function pullFailure(text: string): Signal | undefined {
+  // The runtime reports a pull that was abandoned because its pod went away as a failure too.
+  if (/context canceled|code = Canceled/.test(text)) return undefined;
+  const backedOff = /Back-off pulling image|ImagePullBackOff/.test(text);
+  const object = capture(text, /^[^"]*"PullImage from.*\bimage="([^"\s]+)"/) ?? imageIn(text);
+  // Status dumps and tables of other things name these reasons without reporting a failure.
+  if (object === undefined && !/with (?:ErrImage|ImagePull|InvalidImage)|^Error: /.test(text)) return undefined;
+  const detail = backedOff ? capture(text, /ErrImagePull: (.*?)"*(?: pod=|$)/) : errorIn(text);
+  return {
+    signal: backedOff ? 'pull-backoff' : 'pull-failed',
+    object,
+    pod: podIn(text),
+    detail: /^Error: \w+$/.test(text) ? undefined : detail,
+  };
+}
+
+/** From the kubelet, the container runtimes and the kernel. */
+export const containerSignatures: readonly Signature[] = [
+  {
+    needles: [
+      'ErrImage',
+      'ImagePullBackOff',
+      'Back-off pulling image',
+      'ailed to pull image',
+      'failed to pull and unpack',
+      'from image service failed',
+      'InvalidImageName',
+      'Failed to apply default image tag',
+      'not present with pull policy of Never',
+    ],
+    // The same suffix follows ImageStatus, RemoveImage and the runtime's other calls.
+    read: (text) => (/from image service/.test(text) && !/PullImage/.test(text) ? undefined : pullFailure(text)),
+  },
+  {
+    needles: ['Successfully pulled image', 'Pulled image', 'returns image reference'],
+    read: (text) => ({ signal: 'pulled', object: imageIn(text), pod: podIn(text) }),
+  },
+  {
+    needles: ['restarting failed container'],
+    read: (text) => ({
+      signal: 'crash-backoff',
+      pod: podIn(text),
+      container: capture(text, /failed container[= ]([\w.-]+)/),
+      tookMs: goDuration(capture(text, /[Bb]ack-off (\S+) restarting/)),
+    }),
+  },
+  {
+    needles: ['SyncLoop REMOVE', 'SyncLoop (REMOVE'],
+    read: (text) => ({ signal: 'pod-removed', pod: podIn(text) }),
+  },
+  {
+    // One kill takes the kernel several lines. These are the ones that name the victim.
+    needles: ['ut of memory: Kill', 'System OOM encountered'],
+    read: (text) => ({
+      signal: 'oom-kill',
+      object: capture(text, /process \d+ \(([^)]+)\)/, /victim process: ([^,]+)/),
+      detail: /cgroup out of memory/.test(text) ? 'its cgroup reached its memory limit' : 'the node ran out of memory',
+    }),
+  },
+  {
+    needles: ['process manifest file', 'process config file'],
+    read: (text) => ({
+      signal: /'Kind' is missing in '(?:null)?'/.test(text) ? 'manifest-empty' : 'manifest-invalid',
+      object: capture(text, /\bpath="([^"]+)"/, /(?:manifest|config) file "([^"]+)"/),
+      detail: capture(errorIn(text), /((?:invalid pod|couldn't parse as pod).*)/) ?? errorIn(text),
+    }),
+  },
+];

@@ -1,0 +1,70 @@
+import type { Signal } from '../../history/signal.js';
+import { capture, errorIn, type Signature } from './signature.js';
+
+/** The API server's own port, or one of its paths on any port. Aggregated APIs and webhooks have their own servers. */
+const apiAddress = [
+  /https:\/\/([^/\s"]+:6443)\b/,
+  /dial tcp (\S+:6443):/,
+  /https:\/\/([^/\s"]+)\/(?:api\/v1\/|apis\/coordination\.k8s\.io\/)/,
+  /connection to the server (\S+) was refused/,
+  /Unable to connect to the server: dial tcp (\S+?):? /,
+];
+
+function unreachable(text: string): Signal | undefined {
+  // A probe asks one API server, which is down at each of its restarts while the others serve.
+  if (/[Pp]robe|\/(?:healthz|readyz|livez)/.test(text)) return undefined;
+  const object = capture(text, ...apiAddress);
+  return object === undefined ? undefined : { signal: 'api-unreachable', object, detail: errorIn(text) };
+}
+
+function operatorCondition(text: string): Signal | undefined {
+  const [, object, type, status, detail] =
+    /Cluster operator (\S+) (Degraded|Available) is (True|False) with (.*?)"?$/.exec(text) ?? [];
+  if (object === undefined || (type === 'Degraded') !== (status === 'True')) return undefined;
+  return { signal: type === 'Degraded' ? 'operator-degraded' : 'operator-unavailable', object, detail };
+}
+
+/** From the API's clients, the installers and the cluster-version operator. */
+export const controlPlaneSignatures: readonly Signature[] = [
+  {
+    needles: [
+      'connection refused',
+      'no route to host',
+      'i/o timeout',
+      'TLS handshake timeout',
+      'Client.Timeout exceeded',
+      'was refused - did you',
+      'Still waiting for the Kubernetes API',
+    ],
+    read: unreachable,
+  },
+  {
+    needles: ['Bootstrap failed to complete', 'ailed waiting for Kubernetes API', 'waiting for Kubernetes API: '],
+    read(text) {
+      // The same words introduce a bootstrap that timed out with the API up.
+      if (!/Kubernetes API|\/version/.test(text)) return undefined;
+      return { signal: 'api-down', object: capture(text, ...apiAddress), detail: capture(text, /msg="?(.*)/) ?? text };
+    },
+  },
+  {
+    needles: ['API v1.', 'Successfully registered node', 'Bootstrap Kube API Initialized'],
+    read: (text) => (/API v1\.\S+ up|registered node|API Initialized/.test(text) ? { signal: 'api-up' } : undefined),
+  },
+  {
+    needles: ['certificate has expired', 'certificate is expired', 'tls: expired certificate'],
+    read: (text) => ({
+      signal: 'cert-expired',
+      detail:
+        capture(text, /((?:x509: |Part of the existing |part of the existing |tls: expired)[^"\]]*)/) ?? errorIn(text),
+    }),
+  },
+  { needles: ['Cluster operator '], read: operatorCondition },
+  {
+    needles: ['wait has exceeded'],
+    read(text) {
+      const detail = capture(text, /(Unable to apply .*wait has exceeded.*?)['"]?$/);
+      return detail === undefined ? undefined : { signal: 'upgrade-stalled', detail };
+    },
+  },
+  { needles: ['Install complete!'], read: () => ({ signal: 'rollout-complete' }) },
+];
