@@ -21,8 +21,17 @@ function asLayer(schema: JsonSchema): JsonSchema {
   };
 }
 
+/** zod cannot see through a preprocessed value to tell whether it may be left out, so each is tried. */
+function markRequired({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: JsonSchema }): void {
+  if (!(zodSchema instanceof z.ZodObject)) return;
+  const needed = Object.entries<z.core.$ZodType>(zodSchema.shape).filter(
+    ([, key]) => !z.safeParse(key, undefined).success,
+  );
+  jsonSchema.required = needed.map(([name]) => name);
+}
+
 /** The text of topologies/topology.schema.json. */
 export function topologyJsonSchema(): string {
-  const schema = z.toJSONSchema(topologySchema, { io: 'input', target: 'draft-7' });
+  const schema = z.toJSONSchema(topologySchema, { io: 'input', target: 'draft-7', override: markRequired });
   return `${JSON.stringify({ title: 'virtsoak topology', ...asLayer(schema) }, null, 2)}\n`;
 }

@@ -27,7 +27,10 @@ async function load<Value extends Partial<Topology>>(
   const tree = applyOverrides(layers.tree, overrides, report);
   const { value, draft, problems, refused } = validate(schema, tree, layers.complete);
   const between = layers.complete ? applyRules(rules, draft, tree, refused) : [];
-  const all = [...found, ...problems, ...between];
+  // A value that could not be read would be reported again as empty.
+  const isNew = ({ origin, path: key }: Problem): boolean =>
+    !found.some((earlier) => earlier.origin === origin && earlier.path.join() === key.join());
+  const all = [...found, ...problems.filter(isNew), ...between];
   if (!value || all.length > 0) throw refusal(nameOrPath, all);
   return { value, tree };
 }

@@ -1,6 +1,6 @@
 import { plural } from '../support/text.js';
 import { merge } from './merge.js';
-import { type Report, show } from './problems.js';
+import { nearMiss, type Report, show } from './problems.js';
 import { childOf, type Origin, type Tree } from './tree.js';
 import type { Overrides } from './types.js';
 import { parseTree } from './yaml-tree.js';
@@ -24,6 +24,12 @@ export function setValue(root: Tree, path: readonly string[], value: Tree, repor
     if (tree.kind === 'scalar') return refuse(`is one value, with no ${show(key)} inside; set it as a whole`);
     if (tree.kind === 'map' && removes) {
       return merge(tree, { ...tree, entries: new Map([[key, value]]) }, above, report);
+    }
+    // Group names are free, so the schema would take a slip for a new group that lacks most of its keys.
+    if (tree.kind === 'map' && above.join() === 'nodes' && path.length > 2 && !tree.entries.has(key)) {
+      const meant = nearMiss(key, [...tree.entries.keys()]);
+      const message = `no such group; did you mean ${meant}? If it is new, set it as a whole`;
+      if (meant) return void report({ origin, path: [...above, key], message });
     }
     if (tree.kind === 'list') {
       const { length } = tree.items;

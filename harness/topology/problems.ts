@@ -13,11 +13,12 @@ export interface Problem {
 export type Report = (problem: Problem) => void;
 
 const maxListed = 100;
-const maxShown = 80;
+const maxShown = 200;
 
 /** A pull secret as JSON, or as base64 of JSON, which is how a Kubernetes Secret holds it. */
 export function looksSecret(text: string): boolean {
-  return /\bauths?\\?["']?\s*:|^\s*(eyJ|ewo|ew0K)[\w+/=\s]{16,}$/.test(text);
+  const json = /\bauths\\?["']?\s*:|"auth"\s*:\s*"/;
+  return json.test(text) || json.test(Buffer.from(text, 'base64').toString());
 }
 
 /** A value for a message: one short line, and never a pull secret, whichever key it was pasted under. */

@@ -117,7 +117,9 @@ export function validate<Value>(schema: z.ZodType<Value>, tree: Tree, complete: 
     for (const key of issue.keys) {
       const meant = meantBy(key, known);
       if (meant !== undefined && !treeAt(tree, [...path, meant])) misspelt.push([...path, meant]);
-      report([...path, key], `unknown key; ${suggest(meant ?? key, known)}`);
+      const isHost = path.length === 0 && /^(hosts?|hypervisor|uri)$/.test(key);
+      const fix = isHost ? 'a topology names no hypervisor, so give it with --host' : suggest(meant ?? key, known);
+      report([...path, key], `unknown key; ${fix}`);
     }
   }
   for (const issue of parsed.error.issues) {

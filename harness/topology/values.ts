@@ -81,6 +81,7 @@ export const release = typed('a version or a release image', (text) => {
 });
 
 export const secretPath = typed('the path of the file that holds the pull secret', (text) => {
+  if (/^(~[^/]|\$)/.test(text)) refuse('only ~/ is expanded in a path; write that, or the whole path');
   const plausible = text !== '' && !/[{}"\p{Cc}]/u.test(text) && text.split('/').every((part) => part.length <= 255);
   return plausible ? text : refuse('this is not a path; save the pull secret in a file and give its path');
 });

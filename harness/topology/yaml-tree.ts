@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import type { ErrorCode, ParsedNode, Scalar as YamlScalar, YAMLError, YAMLMap } from 'yaml';
-import { looksSecret, type Report, show } from './problems.js';
+import { type Report, show } from './problems.js';
 import type { KeyPath, Origin, Scalar, Tree } from './tree.js';
 
 /** Counted with aliases expanded, since a few lines of them can stand for billions of values. */
@@ -18,9 +18,15 @@ const syntaxMessages: Partial<Record<ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: tooDeep,
 };
 
+/** What pasting from a web page or a chat leaves behind, and the parser can only describe by its effect. */
+const pasteMarks: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, 'a Markdown code fence is not YAML; delete the lines with ```'],
+  [/(^[ -]*|^[ -]*[\w-]+:)\u00a0/m, 'a no-break space stands where YAML needs a plain one; retype the spaces'],
+];
+
 function syntaxMessage({ code, message }: YAMLError): string {
   // The parser quotes the source after a colon, and the source may be a secret.
-  const reason = message.replace(/: \S.*/s, (rest) => (/^: (indicator|or )/.test(rest) ? rest : ''));
+  const reason = message.replace(/(?<! ): .*/s, '');
   return syntaxMessages[code] ?? `not valid YAML (${reason}); check the indentation, brackets and quotes`;
 }
 
@@ -91,19 +97,25 @@ function build(root: ParsedNode, originOf: (offset: number) => Origin, report: R
 }
 
 /** One YAML document as a tree, or nothing if it is too broken to say more about. An empty one is an empty scalar. */
-export function parseTree(text: string, source: Origin, report: Report): Tree | undefined {
+export function parseTree(typed: string, source: Origin, report: Report): Tree | undefined {
+  // YAML counts a lone carriage return as a line break, and the parser does not.
+  const text = typed.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const originOf = (offset: number): Origin =>
     'file' in source ? { file: source.file, line: lineCounter.linePos(offset).line } : source;
   const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, schema: 'core' });
+
+  for (const [mark, message] of pasteMarks) {
+    const found = mark.exec(text);
+    if (found) return void report({ origin: originOf(found.index), path: [], message });
+  }
 
   const errors = all.flatMap((document) => [...document.errors, ...document.warnings]);
   errors.sort((a, b) => a.pos[0] - b.pos[0]);
   // Errors after the first are mostly the parser's confusion, but each tab is a mistake of its own.
   const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
   for (const error of tabs.length > 0 ? tabs : errors.slice(0, 1)) {
-    const message = syntaxMessage(error);
-    report({ origin: originOf(error.pos[0]), path: [], message: looksSecret(message) ? 'not valid YAML' : message });
+    report({ origin: originOf(error.pos[0]), path: [], message: syntaxMessage(error) });
   }
   if (errors.length > 0) return undefined;
 
