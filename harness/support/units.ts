@@ -32,12 +32,13 @@ export function parseDuration(text: string): number {
     if (factor === undefined) throw wrong;
     total += Number(amount) * factor;
   }
+  if (total > Number.MAX_SAFE_INTEGER) throw wrong;
   return Math.round(total);
 }
 
 /** `4ms`, `2.5s`, `10m02s`, `1h30m`: the two largest units, which is what a reader takes in. */
 export function formatDuration(ms: number): string {
-  if (ms < SECOND) return `${Math.round(ms)}ms`;
+  if (Math.round(ms) < SECOND) return `${Math.round(ms)}ms`;
   if (ms < 10 * SECOND) return `${Number((ms / SECOND).toFixed(1))}s`;
   const seconds = Math.round(ms / SECOND);
   if (seconds < 60) return `${seconds}s`;
@@ -53,12 +54,15 @@ export function parseSize(text: string): number {
   const typed = text.trim();
   if (bareNumber.test(typed)) throw new UsageError(`${typed} has no unit; write ${typed}GiB or ${typed}MiB`);
   const [, amount, prefix = '', suffix = ''] = /^(\d+(?:\.\d+)?)\s*([kmgt])(ib|i|b|)$/.exec(typed.toLowerCase()) ?? [];
-  if (amount === undefined) throw new UsageError(`"${text}" is not a size; write it like 512MiB, 16GiB or 100GB`);
-  return Math.round(Number(amount) * (suffix === 'b' ? 1000 : 1024) ** ('kmgt'.indexOf(prefix) + 1));
+  const bytes = Math.round(Number(amount) * (suffix === 'b' ? 1000 : 1024) ** ('kmgt'.indexOf(prefix) + 1));
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw new UsageError(`"${text}" is not a size; write it like 512MiB, 16GiB or 100GB`);
 }
 
 /** `16GiB`, `14.9GiB`. */
 export function formatSize(bytes: number): string {
-  const [unit, factor] = Object.entries({ TiB, GiB, MiB, KiB }).find(([, size]) => bytes >= size) ?? ['B', 1];
+  // What would round to 1024 of one unit is 1 of the next.
+  const reaches = (size: number): boolean => bytes >= size * (1023.95 / 1024);
+  const [unit, factor] = Object.entries({ TiB, GiB, MiB, KiB }).find(([, size]) => reaches(size)) ?? ['B', 1];
   return `${Number((bytes / factor).toFixed(1))}${unit}`;
 }

@@ -12,7 +12,10 @@ export class TimeoutError extends HarnessError {
 
 /** Rejects with the signal's own reason. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  await delay(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
+  // Node fires a timer of more than 24.8 days at once, which would cut a long soak to nothing.
+  const step = Math.min(ms, 2 ** 31 - 1);
+  await delay(step, undefined, { signal }).catch(() => signal?.throwIfAborted());
+  if (ms > step) await sleep(ms - step, signal);
 }
 
 export interface WaitOptions {
@@ -36,5 +39,37 @@ export async function waitFor<Result>(
       if (performance.now() >= deadline) throw new TimeoutError(what, timeoutMs, messageOf(error));
     }
     await sleep(everyMs, signal);
+  }
+}
+
+/** Like `Promise.all`, but it rejects only once every task has ended, so that clean-up never races a task. */
+export async function all<Result>(tasks: readonly Promise<Result>[]): Promise<Result[]> {
+  const inOrderOfFailure = Promise.all(tasks);
+  await Promise.allSettled([inOrderOfFailure, ...tasks]);
+  return inOrderOfFailure;
+}
+
+/**
+ * Gives `work` a signal that also aborts at a deadline, and then rejects with the reason. Unlike `AbortSignal.any` it
+ * leaves nothing on the outer signal, which matters in a loop that runs for days.
+ */
+export async function withDeadline<Result>(
+  what: string,
+  { timeoutMs, signal }: WaitOptions,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  signal?.throwIfAborted();
+  const inner = new AbortController();
+  const follow = (): void => inner.abort(signal?.reason);
+  const timer = setTimeout(() => inner.abort(new TimeoutError(what, timeoutMs)), timeoutMs);
+  signal?.addEventListener('abort', follow);
+  try {
+    return await work(inner.signal);
+  } catch (error) {
+    inner.signal.throwIfAborted();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', follow);
   }
 }
