@@ -1,12 +1,7 @@
 import { Duplex } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
 import { ignore, onAbort } from './abort.js';
-
-/** The connection that carries a channel. */
-interface Carrier {
-  readonly lost: AbortSignal;
-  confirmContact(): Promise<void>;
-}
+import type { Connection } from './connection.js';
 
 /**
  * A forwarded connection that behaves as a socket does. ssh2's own channel ends cleanly when the connection under it
@@ -15,7 +10,7 @@ interface Carrier {
 export class ChannelSocket extends Duplex {
   constructor(
     private readonly channel: ClientChannel,
-    readonly carrier: Carrier,
+    readonly carrier: Connection,
   ) {
     super({ allowHalfOpen: false });
     // The owner may be a few ticks from listening, and can still find the error in `errored`.

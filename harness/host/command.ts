@@ -7,7 +7,7 @@ import { abortable, ignore, onAbort, scopeOf } from './abort.js';
 import { CommandError, type CommandResult, type RunOptions } from './host.js';
 import { lineSplitter } from './line-splitter.js';
 import { type Call, type Machine, withDeadline } from './machine.js';
-import { scriptCommand } from './script.js';
+import { scriptCommand, shownCommand } from './script.js';
 
 export const maxOutputBytes = 64 * MiB;
 export const maxLineLength = MiB;
@@ -55,7 +55,7 @@ export async function runCommand(
 ): Promise<CommandResult> {
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
-  const what = `${shellLine(argv)} on ${machine.name}`;
+  const what = `${shellLine(shownCommand(argv))} on ${machine.name}`;
   const lastSeen = (): string | undefined => lastLine(stderr) || lastLine(stdout);
 
   const code = await withDeadline(machine, { what, timeoutMs, signal, lastSeen }, async (call) => {
@@ -78,7 +78,7 @@ export async function runCommand(
   });
 
   const result = { code, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
-  if (code !== 0 && !mayFail) throw new CommandError(machine.name, argv, result);
+  if (code !== 0 && !mayFail) throw new CommandError(machine.name, shownCommand(argv), result);
   return result;
 }
 

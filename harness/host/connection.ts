@@ -3,7 +3,7 @@ import { NodeSSH } from 'node-ssh';
 import type { Client } from 'ssh2';
 import { HarnessError, messageOf } from '../support/errors.js';
 import { printable } from '../support/text.js';
-import { formatDuration, SECOND } from '../support/units.js';
+import { formatDuration, MINUTE, SECOND } from '../support/units.js';
 import { abortable, after, ignore, onAbort, type Scope, scopeOf } from './abort.js';
 import { ChannelSocket } from './channel-socket.js';
 import { ContactError, UnreachableError } from './host.js';
@@ -18,11 +18,15 @@ export interface Connection {
   readonly lost: AbortSignal;
   /** Resolves when the machine answers, and rejects when it is found lost instead. */
   confirmContact(): Promise<void>;
+  /** Also rejects if this machine, or one on the way to it, was stalled and has come back. */
+  confirmNoStall(): Promise<void>;
   end(reason: Error): void;
 }
 
-const defaultSilenceMs = 15 * SECOND;
+const beatMs = 3 * SECOND;
 const beatsOfSilence = 5;
+const silenceMs = beatsOfSilence * beatMs;
+const loginMs = MINUTE;
 
 /** Resolves on the answer to a request that changes nothing. ssh2 keeps its own ping private. */
 function ping(client: Client): Promise<void> {
@@ -44,12 +48,12 @@ async function confirmRelay(socket: Duplex): Promise<void> {
  * Calls `onSilent` when the peer has sent nothing for `silenceMs`. Any byte counts, so a slow link that is busy with a
  * transfer is not taken for dead. Beats are counted and not time, so neither is a peer of a process that was starved.
  */
-function watchSilence(socket: Duplex, silenceMs: number, prod: () => void, onSilent: () => void): () => void {
+function watchSilence(socket: Duplex, prod: () => void, onSilent: () => void): () => void {
   let quietBeats = 0;
   let cancel = ignore;
   socket.on('data', () => (quietBeats = 0));
   const schedule = (): void => {
-    if (!socket.destroyed) cancel = after(silenceMs / beatsOfSilence, beat);
+    if (!socket.destroyed) cancel = after(beatMs, beat);
   };
   const beat = (): void => {
     quietBeats += 1;
@@ -69,15 +73,14 @@ function blame(target: SshTarget, error: unknown): Error {
   return new ContactError(target.name, printable(messageOf(error)));
 }
 
-async function logIn(target: SshTarget, life: Scope): Promise<Client> {
-  const silenceMs = target.silenceMs ?? defaultSilenceMs;
+async function logIn(target: SshTarget, life: Scope): Promise<{ client: Client; socket: Duplex }> {
   const lose = (error: unknown): void => life.abort(blame(target, error));
-  const giveUpAfter = (delayMs: number, reason: string): (() => void) =>
-    after(delayMs, () => lose(`${reason} in ${formatDuration(delayMs)}`));
+  const giveUp = (reason: string): (() => void) =>
+    after(silenceMs, () => lose(`${reason} in ${formatDuration(silenceMs)}`));
 
-  const login = await prepareLogin(target, life.signal).finally(giveUpAfter(silenceMs, 'no answer from the SSH agent'));
+  const login = await prepareLogin(target, life.signal).finally(giveUp('no answer from the SSH agent'));
   const socket = await abortable(target.dial(life.signal), life.signal, (late) => late.destroy()).finally(
-    target.relayed ? ignore : giveUpAfter(silenceMs, 'no answer'),
+    target.relayed ? ignore : giveUp('no answer'),
   );
 
   // These come before ssh2's listeners, so that the loss is known by the time it ends the channels.
@@ -116,16 +119,16 @@ async function logIn(target: SshTarget, life: Scope): Promise<Client> {
   const prod = (): void => void (ready && ping(client));
   onAbort(
     life.signal,
-    watchSilence(socket, silenceMs, prod, () => lose(`it has been silent for ${formatDuration(silenceMs)}`)),
+    watchSilence(socket, prod, () => lose(`it has been silent for ${formatDuration(silenceMs)}`)),
   );
 
   // For a peer that keeps talking and never lets us in. A silent one is found sooner.
-  const cancel = after(4 * silenceMs, () => {
-    confirmRelay(socket).then(() => ready || lose(`no login in ${formatDuration(4 * silenceMs)}`), ignore);
+  const cancel = after(loginMs, () => {
+    confirmRelay(socket).then(() => ready || lose(`no login in ${formatDuration(loginMs)}`), ignore);
   });
   await abortable(loggedIn, life.signal).finally(cancel);
   ready = true;
-  return client;
+  return { client, socket };
 }
 
 /** Connects and logs in. The connection ends when `closed` aborts. */
@@ -135,11 +138,19 @@ export async function openConnection(target: SshTarget, closed: AbortSignal): Pr
   onAbort(lost, () => life.release());
   try {
     lost.throwIfAborted();
-    const client = await logIn(target, life);
+    const { client, socket } = await logIn(target, life);
+    const confirmContact = (): Promise<void> => abortable(ping(client), lost);
     return {
       client,
       lost,
-      confirmContact: () => abortable(ping(client), lost),
+      confirmContact,
+      async confirmNoStall() {
+        if (socket instanceof ChannelSocket) await socket.carrier.confirmNoStall();
+        const asked = performance.now();
+        await confirmContact();
+        const tookMs = performance.now() - asked;
+        if (tookMs > beatMs) throw new ContactError(target.name, `it stalled for at least ${formatDuration(tookMs)}`);
+      },
       end(reason) {
         // Says goodbye, or sshd logs each close as an error.
         if (!lost.aborted) client.end();

@@ -23,6 +23,5 @@ export async function writeText(
   { mode, ...options }: WriteOptions = {},
 ): Promise<void> {
   const argv = [...scriptCommand('write-file'), path, mode?.toString(8) ?? ''];
-  const result = await host.run(argv, { ...options, input: text, mayFail: true });
-  if (result.code !== 0) throw new CommandError(host.name, ['write-file.sh', path], result);
+  await host.run(argv, { ...options, input: text });
 }

@@ -6,7 +6,7 @@ import type { Running } from './command.js';
 /** One use of a machine. */
 export interface Call {
   readonly signal: AbortSignal;
-  /** Set by the machine once the call depends on a connection: resolves if that answers, and rejects if it is lost. */
+  /** Set by the machine once the call depends on a connection: rejects if that is lost or stalled. */
   confirmContact?: () => Promise<unknown>;
 }
 

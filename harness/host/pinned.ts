@@ -14,18 +14,16 @@ export interface PinnedOptions {
   /** Closing the pinned host leaves `via.host` open. */
   readonly via:
     { readonly socketPath: string } | { readonly host: Host; readonly address: string; readonly port?: number };
-  readonly silenceMs?: number;
 }
 
 /** A machine whose keys we made ourselves: the lab, or a guest. The user's SSH settings play no part. */
-export function pinnedHost({ name, user, privateKey, hostKey, via, silenceMs }: PinnedOptions): Host {
+export function pinnedHost({ name, user, privateKey, hostKey, via }: PinnedOptions): Host {
   const pinned = ssh2.utils.parseKey(hostKey);
   if (pinned instanceof Error) throw new HarnessError(`the host key of ${name} cannot be read: ${pinned.message}`);
   const expected = pinned.getPublicSSH();
   return sshHost({
     name,
     user,
-    silenceMs,
     privateKeys: [privateKey],
     hostKeyTypes: [pinned.type],
     relayed: 'host' in via,

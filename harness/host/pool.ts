@@ -1,7 +1,6 @@
 import { abortable, ignore, onAbort } from './abort.js';
 import { type Connection, openConnection } from './connection.js';
-import type { Call } from './machine.js';
-import { closedError } from './machine.js';
+import { type Call, closedError } from './machine.js';
 import type { SshTarget } from './target.js';
 
 /**
@@ -103,7 +102,7 @@ export function connectionPool(target: SshTarget): Pool {
         const serving = [...members].filter((member) => member.use === use && !member.retired);
         const free = serving.find((member) => member.leases < member.capacity);
         const witness = (free ?? serving[0])?.connection;
-        call.confirmContact = witness && (() => witness.confirmContact());
+        call.confirmContact = witness && (() => witness.confirmNoStall());
         if (free) return leaseOn(free);
         if (serving.length >= limits[use].connections) {
           await nextChange(call.signal);

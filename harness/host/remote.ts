@@ -9,10 +9,6 @@ import { readSettings, type SshUser } from './ssh-settings.js';
 import { type Destination, parseSshUrl } from './ssh-url.js';
 import { sshHost } from './ssh.js';
 
-export interface RemoteOptions extends Partial<SshUser> {
-  readonly silenceMs?: number;
-}
-
 const maxJumps = 10;
 
 function urlOf({ host, user, port }: Destination): string {
@@ -22,7 +18,7 @@ function urlOf({ host, user, port }: Destination): string {
 /** The machine at `ssh://user@name:port`, reached as the user's own ssh would reach it. The first call connects. */
 export async function remoteHost(
   url: string,
-  { home = os.homedir(), env = process.env, silenceMs }: RemoteOptions = {},
+  { home = os.homedir(), env = process.env }: Partial<SshUser> = {},
 ): Promise<Host> {
   const local = localHost();
 
@@ -43,7 +39,6 @@ export async function remoteHost(
     const host = sshHost({
       name,
       user,
-      silenceMs,
       relayed: jump !== undefined,
       dial: (signal) => jump?.connect(hostName, port, { signal }) ?? openSocket({ host: hostName, port }, signal),
       ...(await readIdentities(local, settings)),

@@ -13,3 +13,9 @@ export function scriptCommand(name: 'supervise' | 'write-file'): string[] {
   }
   return ['sh', '-c', text, 'sh'];
 }
+
+/** An argument list for a message, with a script's name in place of its text. */
+export function shownCommand(argv: readonly string[]): readonly string[] {
+  const name = [...scripts].find(([, text]) => text === argv[2])?.[0];
+  return name ? [`${name}.sh`, ...argv.slice(4)] : argv;
+}

@@ -21,6 +21,4 @@ export interface SshTarget {
   verifyKey(key: Buffer): void;
   /** The types of key that `verifyKey` knows, such as `ssh-ed25519`. The server is asked for these first. */
   readonly hostKeyTypes?: readonly string[];
-  /** How long the machine may say nothing before it counts as lost. 15 seconds unless given. */
-  readonly silenceMs?: number;
 }

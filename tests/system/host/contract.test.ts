@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { getEventListeners, once } from 'node:events';
 import fs from 'node:fs';
@@ -11,10 +12,9 @@ import { CommandError, UnreachableError } from '../../../harness/host/host.js';
 import { localHost } from '../../../harness/host/local.js';
 import { forwardPort } from '../../../harness/host/tunnel.js';
 import { TimeoutError } from '../../../harness/support/wait.js';
-import { allEnd, eventually, failureOf, isRunning, listen, pidsIn, startSshd, unusedPort } from './sshd.js';
+import { allEnd, eventually, failureOf, isRunning, listen, pidsIn, sh, startSshd, unusedPort } from './sshd.js';
 
 const never = new AbortController().signal;
-const sh = (script, ...args) => ['sh', '-c', script, 'sh', ...args];
 const awkward = ['', ' ', "it's", '"$(id)"', '`id`', '-n', 'a\nb', '\\n', '*', '~', '$HOME', 'é☃', 'a=b', '!x', '#'];
 
 let hypervisorSshd, guestSshd, hypervisor;
@@ -40,6 +40,23 @@ async function serve(onClient) {
   const server = await listen(onClient);
   onTestFinished(() => server.close());
   return server;
+}
+
+/** A listener that accepts nobody and whose queue is full, so that the kernel drops further attempts unanswered. */
+async function deafPort() {
+  const program = `const server = net.createServer().listen({ host: '127.0.0.1', port: 0, backlog: 1 }, () => {
+    fs.writeSync(1, String(server.address().port));
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300000);
+  })`;
+  const listener = spawn(process.execPath, ['-e', program]);
+  const port = Number(String((await once(listener.stdout, 'data'))[0]));
+  const queued = [0, 1].map(() => net.connect(port, '127.0.0.1'));
+  onTestFinished(() => {
+    queued.forEach((socket) => socket.destroy());
+    listener.kill();
+  });
+  await Promise.all(queued.map((socket) => once(socket, 'connect')));
+  return port;
 }
 
 describe.each([
@@ -264,6 +281,7 @@ describe.each([
       fs.mkdirSync(`${folder}/taken`, { recursive: true });
       const error = await failureOf(writeText(host, `${folder}/taken`, 'hunter2'));
       expect(error).toBeInstanceOf(CommandError);
+      expect(error.message).toContain(`write-file.sh ${folder}/taken`);
       expect(error.message).not.toContain('hunter2');
       expect(fs.readdirSync(folder, { recursive: true })).toEqual(['taken']);
       await expect(readText(host, `${folder}/missing`)).rejects.toBeInstanceOf(CommandError);
@@ -288,6 +306,13 @@ describe.each([
 
     test('to a port that refuses are unreachable', async () => {
       await expect(host.connect('127.0.0.1', await unusedPort())).rejects.toBeInstanceOf(UnreachableError);
+    });
+
+    test('to a port that does not answer are unreachable', async () => {
+      const port = await deafPort();
+      const error = await failureOf(host.connect('127.0.0.1', port, { timeoutMs: 100 }));
+      expect(error).toBeInstanceOf(UnreachableError);
+      expect(error.message).toBe(`${host.name} cannot reach 127.0.0.1:${port}: no answer in 100ms`);
     });
 
     test('a forwarded port serves many clients, on 127.0.0.1 only, until it is closed', async () => {

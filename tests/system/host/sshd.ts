@@ -9,6 +9,8 @@ import { waitFor } from '../../../harness/support/wait.js';
 
 export const user = os.userInfo().username;
 
+export const sh = (script, ...args) => ['sh', '-c', script, 'sh', ...args];
+
 export function tempFolder() {
   return fs.mkdtempSync(path.join(os.tmpdir(), 'virtsoak-host-'));
 }
@@ -115,6 +117,8 @@ export async function startSshd({ config = [] as string[], hostKeyTypes = ['ed25
     accepted: () => state.accepted,
     connections: () => links.size,
     cut,
+    /** Cuts only the connection that was made first. */
+    cutOldest: () => [...links][0].client.destroy(),
     goDown() {
       state.down = true;
       cut();
