@@ -28,6 +28,7 @@ const mayImport = {
     'sources',
     'topology',
   ],
+  results: ['history', 'reports'],
   reports: ['history'],
 };
 

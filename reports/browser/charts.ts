@@ -1,0 +1,95 @@
+import * as d3 from 'd3';
+import type { Chart, Series } from '../timeline/view.js';
+import { element } from './dom.js';
+import type { TimeScale } from './lanes.js';
+
+type Point = readonly [at: number, value: number];
+
+export interface ChartView {
+  readonly chart: Chart;
+  readonly root: HTMLElement;
+  readonly svg: d3.Selection<SVGSVGElement, undefined, null, undefined>;
+  /** For each series, its stretches of unbroken observation. */
+  readonly lines: readonly (readonly Point[][])[];
+}
+
+const CHART_HEIGHT = 76;
+const dashes = ['none', '7 3', '2 3', '9 3 2 3', '4 6'];
+
+export function createChart(chart: Chart, end: number): ChartView {
+  const svg = d3.create('svg').attr('height', CHART_HEIGHT).attr('role', 'img');
+  const legend = chart.series.map(({ name }, index) => {
+    const key = d3.create('svg').attr('width', 22).attr('height', 8);
+    stroke(key.append('path').attr('d', 'M0,4H22'), index);
+    return element('span', '', ...key.nodes(), name);
+  });
+  const title = element('div', 'name', chart.title, element('div', 'muted', chart.unit));
+  const plot = element('div', 'plot', ...svg.nodes(), element('div', 'keys', ...(legend.length > 1 ? legend : [])));
+  const lines = chart.series.map((series) => stretchesOf(series, chart.cumulative ? end : undefined));
+  return { chart, root: element('div', 'lane chart', title, plot), svg, lines };
+}
+
+/** Each series has its own dashes as well as its own colour. */
+function stroke(path: d3.Selection<SVGPathElement, undefined, null, undefined>, index: number): void {
+  path.attr('class', `series series-${index % 6}`).attr('stroke-dasharray', dashes[index % dashes.length] ?? null);
+}
+
+/** A line breaks where samples stopped, except that a running total holds until `heldUntil`. */
+function stretchesOf({ from, stepMs, values }: Series, heldUntil?: number): Point[][] {
+  const stretches: Point[][] = [];
+  const longestSilence = heldUntil === undefined ? Math.max(stepMs, 32_000) : Infinity;
+  values.forEach((value, slot) => {
+    if (value === null) return;
+    const point: Point = [from + slot * stepMs, value];
+    const last = stretches.at(-1)?.at(-1);
+    if (last && point[0] - last[0] <= longestSilence) stretches.at(-1)?.push(point);
+    else stretches.push([point]);
+  });
+  for (const stretch of stretches) {
+    const [at = 0, value = 0] = stretch.at(-1) ?? [];
+    stretch.push([heldUntil ?? at + stepMs, value]);
+  }
+  return stretches;
+}
+
+const slotAt = (points: readonly Point[], time: number): number =>
+  d3.bisector((point: Point) => point[0]).right(points, time) - 1;
+
+export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void {
+  const [from = 0, to = 0] = x.domain().map(Number);
+  const [, width = 0] = x.range();
+  const visible = lines.map((stretches) =>
+    stretches
+      .map((points) => points.slice(Math.max(0, slotAt(points, from)), slotAt(points, to) + 2))
+      .filter((points) => points.length > 1),
+  );
+  const highest = d3.max(visible.flat(2), ([, value]) => value) ?? 0;
+  const y = d3.scaleLinear([0, Math.max(chart.atLeast, highest)], [CHART_HEIGHT - 6, 8]).nice(2);
+  const line = d3
+    .line<Point>(
+      ([at]) => Math.max(0, Math.min(width, x(at))),
+      ([, value]) => y(value),
+    )
+    .curve(d3.curveStepAfter);
+  svg.attr('width', width).attr('aria-label', `${chart.title}: at most ${highest}${chart.unit} in view`);
+  svg.selectChildren().remove();
+  svg.append('g').attr('class', 'axis').call(d3.axisLeft(y).ticks(2, '~r').tickSize(-width).tickPadding(6));
+  visible.forEach((stretches, index) => {
+    stroke(svg.append('path').attr('d', stretches.map((points) => line(points)).join('')), index);
+  });
+}
+
+export function describeChartAt({ chart, lines }: ChartView, time: number): HTMLElement[] {
+  return chart.series.map(({ name }, index) => {
+    const stretch = lines[index]?.find(
+      (points) => slotAt(points, time) >= 0 && slotAt(points, time) < points.length - 1,
+    );
+    const value = stretch?.[slotAt(stretch, time)]?.[1];
+    return element(
+      'div',
+      '',
+      `${name}: `,
+      element('strong', '', value === undefined ? 'no sample' : `${value}${chart.unit}`),
+    );
+  });
+}

@@ -1,0 +1,34 @@
+/** What the page was given to draw. */
+export function pageData<Data>(): Data {
+  return JSON.parse(find('#data').textContent) as Data;
+}
+
+export function find<Found extends Element = HTMLElement>(selector: string): Found {
+  const found = document.querySelector<Found>(selector);
+  if (!found) throw new Error(`the page has no ${selector}`);
+  return found;
+}
+
+export function findAll<Found extends Element = HTMLElement>(selector: string): Found[] {
+  return [...document.querySelectorAll<Found>(selector)];
+}
+
+/** Strings become text nodes, so nothing from a cluster is ever parsed as HTML. */
+export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** Whether `text` has each word of what the user typed. */
+export function matches(text: string, typed: string): boolean {
+  const lower = text.toLowerCase();
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => lower.includes(word));
+}
+
+// Controls that do nothing without a script stay hidden where a CI server forbids scripts.
+document.documentElement.classList.add('scripted');

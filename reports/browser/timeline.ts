@@ -1,0 +1,215 @@
+import * as d3 from 'd3';
+import { formatDuration } from '../../harness/support/units.js';
+import type { Span, TimelineView } from '../timeline/view.js';
+import { createChart, describeChartAt, drawChart } from './charts.js';
+import { element, find, findAll, matches, pageData } from './dom.js';
+import { createLane, describeSpan, drawLane, isTrouble, spansAt, timeOfDay, type LaneView } from './lanes.js';
+
+const view = pageData<TimelineView>();
+const board = find('#board');
+const ruler = find('#ruler');
+const inspector = find('#inspector');
+const tip = find('#tip');
+const band = find('#band');
+const filter = find<HTMLInputElement>('#filter');
+const troubleOnly = find<HTMLInputElement>('#trouble');
+
+const lanes = view.lanes.map(createLane);
+const charts = view.charts.map((chart) => createChart(chart, view.to));
+const axis = d3
+  .select(ruler)
+  .append('svg')
+  .attr('height', 24)
+  .append('g')
+  .attr('class', 'axis')
+  .attr('transform', 'translate(0,23)');
+const x = d3.scaleUtc().domain([view.from, view.to]);
+const SHORTEST_VIEW_MS = 2000;
+let selected: Span | undefined;
+
+const clockFormat = d3.utcFormat;
+function tickLabel(tick: Date): string {
+  if (d3.utcSecond(tick) < tick) return clockFormat(':%S.%L')(tick);
+  if (d3.utcMinute(tick) < tick) return clockFormat('%H:%M:%S')(tick);
+  return clockFormat(d3.utcDay(tick) < tick ? '%H:%M' : '%b %-d')(tick);
+}
+
+function shown(): { from: number; to: number; length: number } {
+  const [from = 0, to = 0] = x.domain().map(Number);
+  return { from, to, length: to - from };
+}
+
+function draw(): void {
+  x.range([0, ruler.clientWidth]);
+  axis.call(
+    d3
+      .axisTop<Date>(x)
+      .ticks(ruler.clientWidth / 110)
+      .tickFormat(tickLabel)
+      .tickSizeOuter(0),
+  );
+  for (const lane of lanes) if (!lane.root.hidden) drawLane(lane, x, selected);
+  for (const chart of charts) if (!chart.root.hidden) drawChart(chart, x);
+  const { from, length } = shown();
+  find('#window').textContent = `${formatDuration(length)} from ${timeOfDay(from)} UTC`;
+}
+
+function show(from: number, wanted: number): void {
+  const length = Math.min(view.to - view.from, Math.max(SHORTEST_VIEW_MS, wanted));
+  const start = Math.max(view.from, Math.min(view.to - length, from - (length - wanted) / 2));
+  x.domain([start, start + length]);
+  draw();
+}
+
+function zoom(factor: number, around = shown().from + shown().length / 2): void {
+  show(around - (around - shown().from) * factor, shown().length * factor);
+}
+
+function zoomTo({ from, to }: Span): void {
+  const margin = Math.max(15_000, (to - from) / 3);
+  show(from - margin, to - from + 2 * margin);
+}
+
+function select(span: Span | undefined): void {
+  selected = span;
+  inspector.hidden = span === undefined;
+  const evidence = span?.finding && !span.count ? find(`#${span.finding} .story`).cloneNode(true) : undefined;
+  find('#inspected').replaceChildren(...(span ? [describeSpan(span), evidence ?? ''] : []));
+  const { from, to, length } = shown();
+  if (span && (span.to < from || span.from > to)) show(span.from - length / 2, length);
+  else draw();
+}
+
+/** One lane at a time is in the tab order, so that Tab leaves the timeline and arrows move within it. */
+function makeCurrent(lane: LaneView | undefined): void {
+  for (const { root } of lanes) root.tabIndex = root === lane?.root ? 0 : -1;
+}
+
+function applyFilter(): void {
+  const typed = filter.value.trim();
+  for (const { lane, root, spans } of lanes) {
+    const name = `${lane.group} ${lane.name}`;
+    const found =
+      matches(name, typed) || spans.some(({ label, detail }) => matches(`${name} ${label} ${detail ?? ''}`, typed));
+    // The phases stay, as what everything else is read against.
+    root.hidden =
+      !(lane === view.lanes[0] && lane.name === 'phases') &&
+      (!found || (troubleOnly.checked && !spans.some(isTrouble)));
+  }
+  for (const { chart, root } of charts)
+    root.hidden = !matches([chart.title, ...chart.series.map(({ name }) => name)].join(' '), typed);
+  for (const group of findAll('.group')) group.hidden = !group.querySelector('.lane:not([hidden])');
+  for (const finding of findAll('.finding')) finding.hidden = !matches(finding.textContent, typed);
+  makeCurrent(lanes.find(({ root }) => !root.hidden));
+  draw();
+}
+
+const actions: Readonly<Record<string, () => void>> = {
+  '+': () => zoom(0.5, selected && Math.max(selected.from, shown().from)),
+  '=': () => actions['+']?.(),
+  '-': () => zoom(2),
+  '0': () => show(view.from, view.to - view.from),
+  '[': () => show(shown().from - shown().length / 3, shown().length),
+  ']': () => show(shown().from + shown().length / 3, shown().length),
+  Enter: () => selected && zoomTo(selected),
+  Escape: () => select(undefined),
+};
+
+function onKey(event: KeyboardEvent): void {
+  const visible = lanes.filter(({ root }) => !root.hidden);
+  const index = visible.findIndex(({ root }) => root === event.target);
+  const spans = visible[index]?.spans;
+  if (!spans || event.ctrlKey || event.metaKey || event.altKey) return;
+  const step = event.key === 'ArrowUp' || event.key === 'ArrowLeft' ? -1 : 1;
+  if (event.key === 'ArrowUp' || event.key === 'ArrowDown') visible[index + step]?.root.focus();
+  else if (event.key === 'ArrowLeft' || event.key === 'ArrowRight') {
+    const current = selected ? spans.indexOf(selected) : -1;
+    const entry = spans.find(({ to }) => to >= shown().from) ?? spans.at(-1);
+    select(current < 0 ? entry : (spans[current + step] ?? selected));
+  } else if (actions[event.key]) actions[event.key]?.();
+  else return;
+  event.preventDefault();
+}
+
+const positionOf = ({ clientX }: MouseEvent): number => clientX - ruler.getBoundingClientRect().left;
+
+function spansUnder(event: MouseEvent): Span[] {
+  const row = (event.target as Element).closest<HTMLElement>('.row');
+  const lane = lanes.find(({ root }) => root.contains(row));
+  return spansAt((row && lane?.lane.rows[lane.rows.indexOf(row)]) ?? [], x, positionOf(event));
+}
+
+let pressedAt: number | undefined;
+
+function onMove(event: MouseEvent): void {
+  const position = Math.max(0, Math.min(ruler.clientWidth, positionOf(event)));
+  const inside = board.contains(event.target as Node) && position === positionOf(event);
+  const start = pressedAt ?? position;
+  band.hidden = !inside && pressedAt === undefined;
+  band.style.cssText = `left:${ruler.offsetLeft + Math.min(start, position)}px;width:${Math.abs(position - start)}px`;
+  const time = Number(x.invert(position));
+  const chart = charts.find(({ root }) => root.contains(event.target as Node));
+  const lines = chart
+    ? [element('div', 'muted', `${timeOfDay(time)} UTC`), ...describeChartAt(chart, time)]
+    : spansUnder(event).slice(0, 4).map(describeSpan);
+  tip.hidden = !inside || pressedAt !== undefined || lines.length === 0;
+  tip.replaceChildren(...lines);
+  tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
+  tip.style.top = `${event.clientY + (event.clientY > innerHeight * 0.7 ? -tip.offsetHeight - 14 : 18)}px`;
+}
+
+function onRelease(event: MouseEvent): void {
+  if (pressedAt === undefined) return;
+  const [left = 0, right = 0] = [pressedAt, positionOf(event)].sort((a, b) => a - b);
+  pressedAt = undefined;
+  band.hidden = tip.hidden = true;
+  if (right - left < 5) select(spansUnder(event)[0]);
+  else show(Number(x.invert(left)), Number(x.invert(right)) - Number(x.invert(left)));
+}
+
+function locate(id: string | undefined, click: Event): void {
+  const lane = lanes.find(({ spans }) => spans.some(({ finding }) => finding === id));
+  const span = lane?.spans.find(({ finding }) => finding === id);
+  if (!lane || !span) return;
+  click.preventDefault();
+  select(span);
+  zoomTo(span);
+  find('#timeline').scrollIntoView();
+  lane.root.focus({ preventScroll: true });
+}
+
+const sections = [
+  ...d3.groups(lanes, ({ lane }) => lane.group),
+  ...(charts.length > 0 ? [['Measurements', charts] as const] : []),
+];
+board.append(
+  ...sections.map(([name, members]) =>
+    element('div', 'group', element('h3', '', name), ...members.map(({ root }) => root)),
+  ),
+);
+
+for (const lane of lanes) lane.root.addEventListener('focus', () => makeCurrent(lane));
+for (const button of findAll('[data-key]'))
+  button.addEventListener('click', () => actions[button.dataset.key ?? '']?.());
+for (const control of findAll('[data-locate]'))
+  control.addEventListener('click', (event) => locate(control.dataset.locate, event));
+for (const input of [filter, troubleOnly]) input.addEventListener('input', applyFilter);
+board.addEventListener('keydown', onKey);
+board.addEventListener('mousedown', (event) => {
+  if (event.button === 0 && positionOf(event) >= 0) pressedAt = positionOf(event);
+});
+board.addEventListener(
+  'wheel',
+  (event) => {
+    // A plain wheel scrolls the page. Browsers report a pinch as the wheel with Ctrl.
+    if (event.ctrlKey || event.metaKey) zoom(2 ** (event.deltaY / 200), Number(x.invert(positionOf(event))));
+    else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) show(Number(x.invert(event.deltaX)), shown().length);
+    else return;
+    event.preventDefault();
+  },
+  { passive: false },
+);
+addEventListener('mousemove', onMove);
+addEventListener('mouseup', onRelease);
+addEventListener('resize', draw);
+applyFilter();

@@ -1,0 +1,61 @@
+import type { RunRecord } from '../harness/history/run-record.js';
+import { plural, shellLine } from '../harness/support/text.js';
+import { formatDuration } from '../harness/support/units.js';
+import { doubtsOf, troublesOf, verdictWords, type Trouble } from './headline.js';
+import { mdBlock, mdTable, mdText } from './markdown.js';
+import { runDurationMs, suiteNameOf } from './run-facts.js';
+import { clip, dateTime, firstLine } from './text.js';
+
+const signs = { pass: '✅', fail: '❌', unknown: '❓' };
+
+/** GitHub drops a step's whole summary above 1 MiB, and one step may hold many runs. */
+const MAX_LISTED = 10;
+
+/** A run in Markdown, to be appended to a CI job's summary. */
+export function jobSummary(record: RunRecord): string {
+  const { id, verdict, releases, host, seed, checks } = record;
+  const [first, ...later] = troublesOf(record, record);
+  const doubts = doubtsOf(record, record).map((doubt) => clip(doubt, 1000));
+  const facts = [
+    releases.join(' → '),
+    `on ${host}`,
+    formatDuration(runDurationMs(record)),
+    `seed ${seed}`,
+    `run ${id}`,
+  ];
+  const notable = checks.filter((check) => check.verdict !== 'pass' && check.verdict !== 'skipped');
+  const cases = [...record.phases, ...record.tests];
+  const sections = [
+    `## ${signs[verdict]} ${verdictWords[verdict]}: ${mdText(suiteNameOf(record))}`,
+    mdText(facts.filter(Boolean).join(' · ')),
+    first && `**First thing that went wrong**\n\n${mdBlock(clip(describeTrouble(first), 4000))}`,
+    later.length > 0 && `**Then**\n\n${mdTable([['UTC', 'What', ''], ...later.slice(0, MAX_LISTED).map(troubleRow)])}`,
+    later.length > MAX_LISTED && `${plural(later.length - MAX_LISTED, 'more failure')} in report.html.`,
+    doubts.length > 0 && `**Not judged**\n\n${mdBlock(doubts.slice(0, MAX_LISTED).join('\n'))}`,
+    `${checks.filter((check) => check.verdict === 'pass').length} of ${plural(checks.length, 'check')} passed cleanly.`,
+    notable.length > 0 &&
+      mdTable([
+        ['Check', 'Verdict', 'Findings'],
+        ...notable.map((check) => [check.id, check.verdict, String(check.findings.length)]),
+      ]),
+    '<details><summary>Phases and tests</summary>',
+    mdTable([
+      ['Name', 'Outcome', 'Took'],
+      // A long soak has hundreds of rolls.
+      ...cases
+        .filter((each) => !('type' in each && each.type === 'roll' && each.outcome === 'passed'))
+        .map(({ name, outcome, durationMs }) => [name, outcome, formatDuration(durationMs)]),
+    ]),
+    '</details>',
+    `Repeat it:\n\n${mdBlock(shellLine(record.command), 'sh')}`,
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n\n`;
+}
+
+function describeTrouble({ name, kind, text, finding }: Trouble): string {
+  return finding ? [`${name}  ${text}`, ...(finding.details ?? [])].join('\n  ') : `${kind} ${name}: ${text}`;
+}
+
+function troubleRow({ at, name, text }: Trouble): string[] {
+  return [at === null ? '' : dateTime(at), name, clip(firstLine(text), 300)];
+}

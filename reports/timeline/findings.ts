@@ -1,0 +1,95 @@
+import type { Finding, Judgement } from '../../harness/history/judgement.js';
+import type { Origin } from '../../harness/history/observation.js';
+import { runFiles } from '../../harness/history/run-record.js';
+import { plural } from '../../harness/support/text.js';
+import { formatDuration } from '../../harness/support/units.js';
+import { badge, html, type Content, type Markup } from '../html/markup.js';
+import { clip, dateTime } from '../text.js';
+import type { ListedFinding } from './layout.js';
+
+const MAX_DESCRIBED = 200;
+const MAX_LINES = 8;
+const MAX_LINE_LENGTH = 500;
+
+/** All findings, failures first and then by time. Each check gets an equal share of the room for descriptions. */
+export function listFindings({ checks }: Judgement): ListedFinding[] {
+  const share = Math.ceil(MAX_DESCRIBED / checks.filter(({ findings }) => findings.length > 0).length);
+  const time = ({ from }: Finding): number => (from === null ? Number.MAX_VALUE : Date.parse(from));
+  const order = (a: Finding, b: Finding): number => a.severity.localeCompare(b.severity) || time(a) - time(b);
+  return checks
+    .flatMap(({ id: check, findings }, number) =>
+      findings
+        .toSorted(order)
+        .map((finding, index) => ({ check, finding, ...(index < share ? { id: `finding-${number}-${index}` } : {}) })),
+    )
+    .sort((a, b) => order(a.finding, b.finding));
+}
+
+export function findingsSection(
+  findings: readonly ListedFinding[],
+  { linkEvidence }: { linkEvidence: boolean },
+): Content {
+  if (findings.length === 0) return undefined;
+  const described = findings.filter(({ id }) => id !== undefined);
+  const left = findings.length - described.length;
+  return html`<section>
+    <h2>Findings</h2>
+    ${described.map((listed, index) => findingDetails(listed, index === 0 && listed.finding.severity === 'fail', linkEvidence))}
+    ${left > 0 && html`<p class="muted">${plural(left, 'more finding')} can be read with <code>virtsoak analyze --json</code>.</p>`}
+  </section>`;
+}
+
+export function timeElement(at: string | null): Content {
+  return at !== null && html`<time datetime="${at}">${dateTime(at).slice(5)}</time>`;
+}
+
+/** What blocks, whom it affects, and why. */
+export function explanation({ details = [], likelyCause }: Finding): Markup {
+  return html`${
+    details.length > 0 &&
+    html`<ul>
+      ${firstOf(details).map((line) => html`<li>${clip(line, MAX_LINE_LENGTH)}</li>`)}
+    </ul>`
+  }
+  ${likelyCause && html`<p><strong>Likely cause:</strong> ${clip(likelyCause, MAX_LINE_LENGTH)}</p>`}`;
+}
+
+function firstOf(lines: readonly string[]): string[] {
+  return [...lines.slice(0, MAX_LINES), ...(lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [])];
+}
+
+function findingDetails({ check, finding, id }: ListedFinding, open: boolean, linkEvidence: boolean): Markup {
+  const { severity, subject, from, to, summary, evidence, excused } = finding;
+  const lasted =
+    from !== null && (to === null ? 'had not ended' : `lasted ${formatDuration(Date.parse(to) - Date.parse(from))}`);
+  return html`<details class="finding" id="${id}" ${open && html`open`}>
+    <summary>
+      ${badge(severity === 'fail' ? 'bad' : 'warn', severity)} ${timeElement(from)} <strong>${check}</strong>
+      ${clip(summary, MAX_LINE_LENGTH)}
+    </summary>
+    <p class="muted">
+      ${[subject, lasted].filter(Boolean).join(', ')}
+      ${from !== null && html`<button class="needs-script" data-locate="${id}">Show on the timeline</button>`}
+    </p>
+    <div class="story">
+      ${explanation(finding)} ${excused && html`<p>${excuse(excused)}</p>`}
+      ${evidence.slice(0, MAX_LINES).map((origin) => quote(origin, linkEvidence))}
+      ${evidence.length > MAX_LINES && html`<p class="muted">and ${plural(evidence.length - MAX_LINES, 'more line')} of evidence</p>`}
+    </div>
+  </details>`;
+}
+
+function excuse(excused: NonNullable<Finding['excused']>): Content {
+  if (excused.by === 'suite') return 'Only a warning, because the suite tolerates it here.';
+  const { link } = excused;
+  return html`Only a warning, because it is a known issue:
+  ${/^https?:\/\//.test(link) ? html`<a href="${link}">${link}</a>` : link}`;
+}
+
+function quote({ source, line, text }: Origin, linkEvidence: boolean): Markup {
+  const where = line === undefined ? source : `${source}:${line}`;
+  const isFile = linkEvidence && source.startsWith(`${runFiles.evidence}/`);
+  const href = Buffer.from(source).toString().split('/').map(encodeURIComponent).join('/');
+  return html`<div class="source muted">${isFile ? html`<a href="${href}">${where}</a>` : where}</div>
+    <pre>${clip(text, MAX_LINE_LENGTH)}</pre>`;
+}

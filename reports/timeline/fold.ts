@@ -1,0 +1,53 @@
+import type { Observation } from '../../harness/history/observation.js';
+import { createCharts } from './charts.js';
+import { paint, type Canvas } from './lanes.js';
+import { createSpanStore, type Row } from './spans.js';
+import type { Chart } from './view.js';
+
+export interface Timeline {
+  observe(observation: Observation): void;
+  /** What has been observed so far. More can be observed afterwards. */
+  snapshot(): Snapshot;
+}
+
+export interface Snapshot {
+  /** The times of the first and last observation; null if none had a time. */
+  readonly extent: { readonly from: number; readonly to: number } | null;
+  readonly rows: readonly Row[];
+  readonly charts: readonly Chart[];
+}
+
+const SPAN_BUDGET_BYTES = 2_000_000;
+
+/** Observations wait in a queue of this length, which puts stragglers back in time order. */
+const QUEUE_LENGTH = 4096;
+
+/** Folds a history of any length into lanes and charts of a bounded size. */
+export function createTimeline(): Timeline {
+  const canvas: Canvas = { store: createSpanStore(SPAN_BUDGET_BYTES), live: false };
+  const charts = createCharts();
+  const queue: Observation[] = [];
+  let from = Infinity;
+  let to = -Infinity;
+
+  function release(count: number): void {
+    for (const observation of queue.sort((a, b) => a.at - b.at).splice(0, count)) {
+      paint(observation, canvas);
+      charts.observe(observation);
+    }
+  }
+
+  return {
+    observe(observation) {
+      // Evidence without a clock has no place on a time axis.
+      if (!(observation.at > 0 && Number.isFinite(observation.at))) return;
+      from = Math.min(from, observation.at);
+      to = Math.max(to, observation.at);
+      if (queue.push(observation) >= QUEUE_LENGTH) release(QUEUE_LENGTH / 2);
+    },
+    snapshot() {
+      release(queue.length);
+      return { extent: from <= to ? { from, to } : null, rows: canvas.store.rows(to), charts: charts.charts() };
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import type { CheckVerdict, Judgement } from '../../harness/history/judgement.js';
+import type { CaseOutcome, RunRecord } from '../../harness/history/run-record.js';
+import { plural, shellLine } from '../../harness/support/text.js';
+import { formatDuration } from '../../harness/support/units.js';
+import { doubtsOf, troublesOf, verdictWords, type Trouble } from '../headline.js';
+import { htmlDocument } from '../html/document.js';
+import { badge, factList, html, htmlTable, type Content, type Markup, type Mood } from '../html/markup.js';
+import { runDurationMs } from '../run-facts.js';
+import { clip, dateTime, firstLine } from '../text.js';
+import { board } from './board.js';
+import { explanation, findingsSection, listFindings, timeElement } from './findings.js';
+import type { Timeline } from './fold.js';
+import { layOut, type ListedFinding } from './layout.js';
+
+export interface ReportInput {
+  readonly judgement: Judgement;
+  readonly timeline: Timeline;
+  readonly title: string;
+  /** Absent for saved evidence, such as a must-gather. */
+  readonly run?: RunRecord | undefined;
+}
+
+const moods: Readonly<Record<CheckVerdict | CaseOutcome, Mood>> = {
+  ...{ pass: 'good', warn: 'warn', fail: 'bad', unknown: 'unknown', skipped: 'quiet' },
+  ...{ passed: 'good', failed: 'bad', error: 'unknown', 'cut-short': 'quiet' },
+};
+
+const MAX_FOLLOWING = 5;
+
+/** `report.html`. All but the timeline itself reads without scripts, which some CI servers forbid. */
+export function reportPage({ judgement, timeline, title, run }: ReportInput): string {
+  const { verdict } = run ?? judgement;
+  const findings = listFindings(judgement);
+  const view = layOut(timeline.snapshot(), findings);
+  const body = html`<header class="${moods[verdict]}">
+      <h1>${badge(moods[verdict], verdictWords[verdict])} ${title}</h1>
+      <div class="lead story">${lead(judgement, findings, run)}</div>
+      ${run && aboutRun(run)}
+    </header>
+    ${view ? board() : html`<section class="muted">There is no timeline, because nothing in the evidence has a time.</section>`}
+    ${findingsSection(findings, { linkEvidence: run !== undefined })}
+    <div class="columns">${checksSection(judgement)}${run && casesSection(run)}</div>`;
+  const scripts = view ? ['lanes.ts', 'charts.ts', 'timeline.ts'] : [];
+  return htmlDocument({
+    title: `${verdictWords[verdict]}: ${title}`,
+    body,
+    style: 'timeline.css',
+    scripts,
+    data: view,
+  });
+}
+
+function lead(judgement: Judgement, findings: readonly ListedFinding[], run?: RunRecord): Content {
+  const [first, ...later] = troublesOf(judgement, run);
+  const doubts = doubtsOf(judgement, run);
+  const name = ({ name, kind, finding }: Trouble): Markup => {
+    const id = findings.find((listed) => listed.finding === finding)?.id;
+    return html`<strong
+      >${id ? html`<a href="#${id}" data-locate="${id}">${name}</a>` : kind === 'check' ? name : `${kind} ${name}`}</strong
+    >`;
+  };
+  const line = (trouble: Trouble): Markup =>
+    html`${timeElement(trouble.at)} ${name(trouble)} ${clip(firstLine(trouble.text), 300)}`;
+  // One of each check tells the story better than five of the noisiest.
+  const following = later
+    .filter((trouble, index) => later.findIndex(({ name }) => name === trouble.name) === index)
+    .slice(0, MAX_FOLLOWING);
+  const left = later.length - following.length;
+  return [
+    first &&
+      html`<h3>First thing that went wrong</h3>
+        <p>${line(first)}</p>
+        ${first.finding ? explanation(first.finding) : first.text.trim() !== clip(firstLine(first.text), 300) && html`<pre>${clip(first.text, 3000)}</pre>`}`,
+    following.length > 0 &&
+      html`<h3>Then</h3>
+        <ol>
+          ${following.map((trouble) => html`<li>${line(trouble)}</li>`)}
+          ${left > 0 && html`<li class="muted">and ${plural(left, 'more failure')}</li>`}
+        </ol>`,
+    !first && (judgement.verdict === 'pass' || !run) && html`<p>${allClear(judgement)}</p>`,
+    doubts.length > 0 &&
+      html`<details ${!first && html`open`}>
+        <summary class="muted">${run && !first ? 'Why there is no verdict' : `Not everything could be judged`}</summary>
+        <pre>
+${doubts
+            .slice(0, 30)
+            .map((doubt) => clip(doubt, 2000))
+            .join('\n')}</pre>
+      </details>`,
+  ];
+}
+
+function allClear({ checks }: Judgement): string {
+  const count = (verdict: CheckVerdict): number => checks.filter((check) => check.verdict === verdict).length;
+  const warned = checks.filter(({ verdict }) => verdict === 'warn').map(({ id }) => id);
+  const passed = `${count('pass') + count('warn')} of ${plural(checks.length - count('skipped'), 'check')} passed`;
+  return warned.length > 0 ? `${passed}, with warnings from ${warned.join(', ')}.` : `${passed}.`;
+}
+
+function aboutRun(run: RunRecord): Markup {
+  const params = Object.entries(run.params).map(([key, value]) => `${key}=${value}`);
+  return html`<h3>Repeat it</h3>
+    <pre class="command">${shellLine(run.command)}</pre>
+    ${factList({
+      Releases: run.releases.join(' → '),
+      Topology: run.topology,
+      Host: run.host,
+      Started: `${dateTime(run.startedAt)} UTC`,
+      Took: formatDuration(runDurationMs(run)),
+      Status: run.status,
+      Seed: String(run.seed),
+      Parameters: params.join(' '),
+      Run: run.id,
+    })}`;
+}
+
+function checksSection({ checks }: Judgement): Markup {
+  const order: CheckVerdict[] = ['fail', 'unknown', 'warn', 'pass', 'skipped'];
+  const rows = checks
+    .toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict))
+    .map(({ id, verdict, reason, findings }) => [
+      badge(moods[verdict], verdict),
+      html`<span class="whole">${id}</span>`,
+      clip([findings.length > 0 && plural(findings.length, 'finding'), reason].filter(Boolean).join('; '), 500),
+    ]);
+  return html`<section>
+    <h2>Checks</h2>
+    ${htmlTable([['Verdict', 'Check', 'Note'], ...rows])}
+  </section>`;
+}
+
+function casesSection({ phases, tests }: RunRecord): Markup {
+  // A long soak has hundreds of rolls, which the timeline shows better.
+  const shown = phases.filter(({ type, outcome }) => type !== 'roll' || outcome !== 'passed');
+  const rows = [...shown, ...tests].map(({ name, outcome, durationMs, message }) => [
+    badge(moods[outcome], outcome),
+    html`${name}${message && html`<pre>${clip(message, 3000)}</pre>`}`,
+    formatDuration(durationMs),
+  ]);
+  return html`<section>
+    <h2>Phases and tests</h2>
+    ${htmlTable([['Outcome', 'Name', 'Took'], ...rows], [2])}
+  </section>`;
+}

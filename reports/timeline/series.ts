@@ -1,0 +1,39 @@
+import type { Series } from './view.js';
+
+const MAX_SLOTS = 2400;
+
+export interface SeriesFold {
+  add(at: number, value: number): void;
+  series(name: string): Series;
+}
+
+/** Keeps the highest sample of each slot, so a spike survives. Slots double in length as the run grows. */
+export function createSeries(): SeriesFold {
+  let stepMs = 1000;
+  let slots = new Map<number, number>();
+  let first = Infinity;
+  let last = -Infinity;
+
+  const put = (slot: number, value: number): void => void slots.set(slot, Math.max(value, slots.get(slot) ?? value));
+
+  return {
+    add(at, value) {
+      if (!Number.isFinite(value)) return;
+      first = Math.min(first, at);
+      last = Math.max(last, at);
+      while ((last - first) / stepMs > MAX_SLOTS) {
+        const finer = slots;
+        stepMs *= 2;
+        slots = new Map();
+        for (const [slot, highest] of finer) put(Math.floor(slot / 2), highest);
+      }
+      put(Math.floor(at / stepMs), Math.round(value * 10) / 10);
+    },
+    series(name) {
+      const start = Math.floor(first / stepMs);
+      const length = Math.floor(last / stepMs) - start + 1;
+      const values = Array.from({ length }, (_, index) => slots.get(start + index) ?? null);
+      return { name, from: start * stepMs, stepMs, values };
+    },
+  };
+}

@@ -1,0 +1,54 @@
+/** What the timeline shows. It is embedded in the page as JSON, and the browser knows nothing else of the run. */
+
+/**
+ * `good` was seen to be well, `work` is planned, and `fault` was done on purpose. Nothing was observed in a `gap`;
+ * a `filled` one was read afterwards.
+ */
+export type Tone = 'good' | 'work' | 'fault' | 'warn' | 'bad' | 'gap' | 'filled';
+
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+  readonly tone: Tone;
+  readonly label: string;
+  readonly detail?: string | undefined;
+  /** It had not ended when the evidence did. */
+  readonly open?: true;
+  /** How many spans were merged into this one to keep a long run small. */
+  readonly count?: number;
+  /** The id of the element that describes its finding. */
+  readonly finding?: string | undefined;
+}
+
+export interface Lane {
+  readonly group: string;
+  readonly name: string;
+  /** Each row is in order of `from`. */
+  readonly rows: readonly (readonly Span[])[];
+}
+
+export interface Series {
+  readonly name: string;
+  /** The start of the first value's slot. */
+  readonly from: number;
+  readonly stepMs: number;
+  /** The highest sample in each slot; null where there was none. */
+  readonly values: readonly (number | null)[];
+}
+
+export interface Chart {
+  readonly title: string;
+  readonly unit: string;
+  /** Its values are running totals, which hold until the next one. */
+  readonly cumulative?: true;
+  /** The axis reaches at least this high, so that calm data looks calm. */
+  readonly atLeast: number;
+  readonly series: readonly Series[];
+}
+
+export interface TimelineView {
+  readonly from: number;
+  readonly to: number;
+  readonly lanes: readonly Lane[];
+  readonly charts: readonly Chart[];
+}
