@@ -1,0 +1,45 @@
+import type { Host } from '../host/host.js';
+import { localHost } from '../host/local.js';
+import { remoteHost } from '../host/remote.js';
+import type { Work } from '../lab/cache.js';
+import { openLab } from '../lab/lab.js';
+import { UsageError } from '../support/errors.js';
+
+/** A host, and the folder in which its login keeps clusters, checkpoints and images. */
+export interface Hypervisor {
+  readonly host: Host;
+  readonly dataDir: string;
+}
+
+export function requireHostSpec(spec: string): void {
+  if (spec !== 'lab' && spec !== 'local' && !spec.startsWith('ssh://')) {
+    throw new UsageError(`--host takes lab, local or ssh://user@name:port, not "${spec}"; did you mean ssh://${spec}?`);
+  }
+}
+
+export async function openHypervisor(spec: string, work: Work): Promise<Hypervisor> {
+  requireHostSpec(spec);
+  const host = spec === 'lab' ? await openLab(work) : spec === 'local' ? localHost() : await remoteHost(spec);
+  try {
+    const script = 'd=$HOME/.local/share/virtsoak; mkdir -p "$d/clusters" "$d/checkpoints" "$d/images" && echo "$d"';
+    const { stdout } = await host.run(['sh', '-c', script], { signal: work.signal });
+    // A login script may print a greeting first.
+    return { host, dataDir: stdout.trimEnd().split('\n').at(-1) ?? '' };
+  } catch (error) {
+    await host.close();
+    throw error;
+  }
+}
+
+export async function withHypervisor<Result>(
+  spec: string,
+  work: Work,
+  use: (hypervisor: Hypervisor) => Promise<Result>,
+): Promise<Result> {
+  const hypervisor = await openHypervisor(spec, work);
+  try {
+    return await use(hypervisor);
+  } finally {
+    await hypervisor.host.close();
+  }
+}

@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import os from 'node:os';
+import { readText, writeText } from '../host/files.js';
+import { holdLock } from '../host/lock.js';
+import { layOut, type Layout } from '../libvirt/layout.js';
+import { subnetsInUse } from '../libvirt/subnet.js';
+import { HarnessError, UsageError } from '../support/errors.js';
+import type { LoadedTopology, Plan } from '../topology/types.js';
+import type { Hypervisor } from './hypervisor.js';
+
+/** `state.json` in a cluster's folder on the hypervisor. It is written before anything that it names exists. */
+export interface ClusterState {
+  readonly format: 'virtsoak-cluster';
+  readonly version: 1;
+  readonly name: string;
+  readonly createdAt: string;
+  readonly createdBy: string;
+  /** A cluster that is not kept belongs to a running command, and is left over once nothing holds its lease. */
+  readonly kept: boolean;
+  /** When `gc` may remove a kept cluster; null for never. */
+  readonly expiresAt: string | null;
+  /** The last release that an install or upgrade completed; null before the install has. */
+  readonly release: string | null;
+  readonly plan: Plan;
+  readonly topologyYaml: string;
+  readonly layout: Layout;
+}
+
+export function requireName(what: string, name: string): void {
+  if (!/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/.test(name)) {
+    throw new UsageError(`"${name}" cannot name a ${what}: use up to 40 lower-case letters, digits and inner dashes`);
+  }
+}
+
+export function clusterDir({ dataDir }: Hypervisor, name: string): string {
+  requireName('cluster', name);
+  return `${dataDir}/clusters/${name}`;
+}
+
+export async function namesIn({ host, dataDir }: Hypervisor, folder: 'clusters' | 'checkpoints'): Promise<string[]> {
+  return (await host.run(['ls', `${dataDir}/${folder}`])).stdout.split('\n').filter(Boolean);
+}
+
+export async function readState(hypervisor: Hypervisor, name: string): Promise<ClusterState> {
+  const file = `${clusterDir(hypervisor, name)}/state.json`;
+  const names = await namesIn(hypervisor, 'clusters');
+  if (!names.includes(name)) {
+    const others = names.length > 0 ? `it has ${names.join(', ')}` : 'it has none';
+    throw new UsageError(`no cluster ${name} on ${hypervisor.host.name}; ${others}`);
+  }
+  const state = JSON.parse(await readText(hypervisor.host, file)) as ClusterState;
+  if (state.version !== 1) throw new HarnessError(`${file} was written by a newer virtsoak`);
+  return state;
+}
+
+export async function readStates(hypervisor: Hypervisor): Promise<ClusterState[]> {
+  const states: ClusterState[] = [];
+  for (const name of await namesIn(hypervisor, 'clusters')) {
+    const state = await readState(hypervisor, name).catch(async (error: unknown) => {
+      // Its owner may have removed it since the listing.
+      if ((await namesIn(hypervisor, 'clusters')).includes(name)) throw error;
+    });
+    if (state) states.push(state);
+  }
+  return states;
+}
+
+function writeState({ host }: Hypervisor, dir: string, state: ClusterState): Promise<void> {
+  return writeText(host, `${dir}/state.json`, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600 });
+}
+
+export async function updateState(
+  hypervisor: Hypervisor,
+  name: string,
+  change: Partial<Pick<ClusterState, 'kept' | 'expiresAt' | 'release'>>,
+): Promise<void> {
+  await writeState(hypervisor, clusterDir(hypervisor, name), { ...(await readState(hypervisor, name)), ...change });
+}
+
+/**
+ * Takes a name and a subnet under the host's lock, and records all that the cluster will own. `pickSubnet` is given
+ * the subnets that are taken.
+ */
+export async function claim(
+  hypervisor: Hypervisor,
+  name: string,
+  { plan, resolvedYaml }: LoadedTopology,
+  pickSubnet: (used: readonly string[]) => string,
+  signal: AbortSignal,
+): Promise<ClusterState> {
+  const { host, dataDir } = hypervisor;
+  const dir = clusterDir(hypervisor, name);
+  const unlock = await holdLock(host, `${dataDir}/lock`, { signal });
+  try {
+    const others = await readStates(hypervisor);
+    if (others.some((other) => other.name === name)) {
+      throw new UsageError(`${host.name} already has a cluster ${name}; choose another --name, or remove it with down`);
+    }
+    const cidr = pickSubnet([...(await subnetsInUse(host)), ...others.map(({ layout }) => layout.network.cidr)]);
+    const state: ClusterState = {
+      format: 'virtsoak-cluster',
+      version: 1,
+      name,
+      createdAt: new Date().toISOString(),
+      createdBy: `${os.userInfo().username}@${os.hostname()}`,
+      kept: false,
+      expiresAt: null,
+      release: null,
+      plan,
+      topologyYaml: resolvedYaml,
+      layout: layOut(plan, name, cidr, randomUUID),
+    };
+    // Renamed into place, so that no cluster's folder is ever without its state and a fresh lease.
+    const draft = `${dataDir}/claim`;
+    await host.run(['sh', '-c', 'rm -rf "$1" && mkdir -m 700 "$1" && touch "$1/lease"', 'sh', draft]);
+    await writeState(hypervisor, draft, state);
+    await host.run(['mv', '-T', draft, dir]);
+    return state;
+  } finally {
+    await unlock();
+  }
+}

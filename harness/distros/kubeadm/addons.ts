@@ -1,0 +1,138 @@
+import { corednsVersion } from '../../lab/binaries.js';
+import { workloadImage } from '../../lab/release.js';
+import type { Site } from '../site.js';
+import { clusterDns, registryOf } from './names.js';
+
+/** A small web server with a disruption budget. Each of its pods pulls its image from the registry. */
+export const workload = { namespace: 'virtsoak', name: 'workload', selector: 'app=workload' } as const;
+
+interface Named {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+function deployment(metadata: Named, replicas: number, pod: object): object {
+  const matchLabels = { app: metadata.name };
+  const spread = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' };
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata,
+    spec: {
+      replicas,
+      selector: { matchLabels },
+      template: {
+        metadata: { labels: matchLabels },
+        spec: { topologySpreadConstraints: [{ ...spread, labelSelector: { matchLabels } }], ...pod },
+      },
+    },
+  };
+}
+
+const readyOn = (path: string, port: number): object => ({
+  httpGet: { path, port },
+  periodSeconds: 1,
+  timeoutSeconds: 5,
+});
+
+function dns(site: Site): object[] {
+  const metadata = { namespace: 'kube-system', name: 'coredns' };
+  const rbac = 'rbac.authorization.k8s.io';
+  const verbs = ['list', 'watch'];
+  const Corefile = `.:53 {
+  errors
+  ready
+  kubernetes cluster.local in-addr.arpa ip6.arpa
+  forward . ${site.layout.network.gateway}
+}
+`;
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    {
+      apiVersion: `${rbac}/v1`,
+      kind: 'ClusterRole',
+      metadata: { name: 'coredns' },
+      rules: [
+        { apiGroups: [''], resources: ['endpoints', 'services', 'pods', 'namespaces'], verbs },
+        { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs },
+      ],
+    },
+    {
+      apiVersion: `${rbac}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: 'coredns' },
+      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: 'coredns' },
+      subjects: [{ kind: 'ServiceAccount', ...metadata }],
+    },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { Corefile } },
+    deployment(metadata, 1, {
+      serviceAccountName: 'coredns',
+      priorityClassName: 'system-cluster-critical',
+      dnsPolicy: 'Default',
+      volumes: [{ name: 'config', configMap: { name: 'coredns' } }],
+      containers: [
+        {
+          name: 'coredns',
+          image: `${registryOf(site)}/coredns:v${corednsVersion}`,
+          args: ['-conf', '/etc/coredns/Corefile'],
+          // It exits if the API refuses its first request, as the API's service does until kube-proxy is up.
+          env: [
+            { name: 'KUBERNETES_SERVICE_HOST', value: `api.${site.layout.network.dnsDomain}` },
+            { name: 'KUBERNETES_SERVICE_PORT', value: '6443' },
+          ],
+          volumeMounts: [{ name: 'config', mountPath: '/etc/coredns' }],
+          readinessProbe: readyOn('/ready', 8181),
+        },
+      ],
+    }),
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { ...metadata, name: 'kube-dns' },
+      spec: {
+        selector: { app: 'coredns' },
+        clusterIP: clusterDns,
+        ports: ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), port: 53, protocol })),
+      },
+    },
+  ];
+}
+
+function webServer(site: Site): object[] {
+  const metadata = { namespace: workload.namespace, name: workload.name };
+  const matchLabels = { app: workload.name };
+  const alone = site.plan.nodes.length === 1;
+  return [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: workload.namespace } },
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    deployment(metadata, alone ? 1 : 3, {
+      serviceAccountName: workload.name,
+      automountServiceAccountToken: false,
+      containers: [
+        {
+          name: 'web',
+          image: `${registryOf(site)}/${workloadImage.name}:${workloadImage.tag}`,
+          imagePullPolicy: 'Always',
+          readinessProbe: readyOn('/', 8080),
+        },
+      ],
+    }),
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata,
+      spec: { selector: matchLabels, ports: [{ port: 80, targetPort: 8080 }] },
+    },
+    // With one node there is one pod, so its drain is allowed too.
+    {
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata,
+      spec: { maxUnavailable: 1, selector: { matchLabels } },
+    },
+  ];
+}
+
+export function addons(site: Site): string {
+  return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...dns(site), ...webServer(site)] });
+}

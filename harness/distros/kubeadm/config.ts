@@ -1,0 +1,92 @@
+import { stringify } from 'yaml';
+import type { Release } from '../../lab/release.js';
+import { kubeadmNetworks } from '../../topology/networks.js';
+import { addressOf, mastersOf, type Site } from '../site.js';
+import { apiName, apiPort, clusterDns, etcdMetricsPort, registryOf } from './names.js';
+
+const apiVersion = 'kubeadm.k8s.io/v1beta4';
+
+/** A container sees its host's kernel, CPUs and swap. The topology's own rules cover sizes. */
+export const ignoredPreflight = ['SystemVerification', 'NumCPU', 'Mem', 'Swap'];
+
+const args = (flags: Record<string, string>): object[] =>
+  Object.entries(flags).map(([name, value]) => ({ name, value }));
+const documents = (...each: object[]): string =>
+  each.map((document) => stringify(document, { version: '1.1' })).join('---\n');
+
+function registration(site: Site, name: string): object {
+  return {
+    name,
+    // Masters run the workload too, as in a compact cluster.
+    taints: [],
+    ignorePreflightErrors: ignoredPreflight,
+    imagePullSerial: false,
+    kubeletExtraArgs: args({ 'node-ip': addressOf(site, name) }),
+  };
+}
+
+/** What `kubeadm init` takes on one master. All masters start together, so etcd is told every member at once. */
+export function initConfig(site: Site, name: string, release: Release, token: string): string {
+  const members = mastersOf(site).map((master) => `${master}=https://${addressOf(site, master)}:2380`);
+  return documents(
+    {
+      apiVersion,
+      kind: 'InitConfiguration',
+      bootstrapTokens: [{ token, ttl: '1h' }],
+      localAPIEndpoint: { advertiseAddress: addressOf(site, name), bindPort: apiPort },
+      nodeRegistration: registration(site, name),
+    },
+    {
+      apiVersion,
+      kind: 'ClusterConfiguration',
+      clusterName: site.plan.name,
+      kubernetesVersion: `v${release.version}`,
+      controlPlaneEndpoint: `${apiName(site)}:${apiPort}`,
+      imageRepository: registryOf(site),
+      encryptionAlgorithm: 'ECDSA-P256',
+      networking: { serviceSubnet: kubeadmNetworks.services },
+      // kubeadm's Corefile is too new for the packaged CoreDNS, which comes with the add-ons instead.
+      dns: { disabled: true },
+      etcd: {
+        local: {
+          imageTag: release.tags.etcd,
+          extraArgs: args({
+            'initial-cluster': members.join(','),
+            // The recorder asks from the hypervisor, so that it needs nothing of the node but etcd.
+            'listen-metrics-urls': `http://0.0.0.0:${etcdMetricsPort}`,
+          }),
+        },
+      },
+      // Without this, open watches keep a stopping API server for its pod's whole grace period.
+      apiServer: { extraArgs: args({ 'shutdown-watch-termination-grace-period': '2s' }) },
+    },
+    {
+      apiVersion: 'kubelet.config.k8s.io/v1beta1',
+      kind: 'KubeletConfiguration',
+      cgroupDriver: 'cgroupfs',
+      failSwapOn: false,
+      failCgroupV1: false,
+      clusterDNS: [clusterDns],
+      resolvConf: '/etc/resolv.conf',
+    },
+    {
+      apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
+      kind: 'KubeProxyConfiguration',
+      mode: 'nftables',
+      clusterCIDR: kubeadmNetworks.pods,
+      // Replies then return through the proxy even where the host has no bridge netfilter.
+      nftables: { masqueradeAll: true },
+      // Zero leaves the kernel's settings alone, and some of them are the host's.
+      conntrack: { maxPerCore: 0, min: 0, tcpEstablishedTimeout: '0s', tcpCloseWaitTimeout: '0s' },
+    },
+  );
+}
+
+export function joinConfig(site: Site, name: string, token: string, discoveryFile: string): string {
+  return documents({
+    apiVersion,
+    kind: 'JoinConfiguration',
+    discovery: { file: { kubeConfigPath: discoveryFile }, tlsBootstrapToken: token },
+    nodeRegistration: registration(site, name),
+  });
+}

@@ -1,0 +1,111 @@
+import { httpGet } from '../../sources/http.js';
+import { MINUTE } from '../../support/units.js';
+import { waitFor } from '../../support/wait.js';
+import { addressOf, mastersOf, type Site } from '../site.js';
+import { apiPort, etcdMetricsPort } from './names.js';
+import { getJson, kubectl } from './tools.js';
+
+interface Conditioned {
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly generation?: number;
+    readonly deletionTimestamp?: string;
+  };
+  readonly status?: { readonly conditions?: readonly { type: string; status: string; message?: string }[] };
+}
+
+interface Node extends Conditioned {
+  readonly status: Conditioned['status'] & { readonly nodeInfo: { kubeletVersion: string; bootID: string } };
+}
+
+interface Controller extends Conditioned {
+  readonly spec: { readonly replicas?: number };
+  readonly status?: Conditioned['status'] & {
+    readonly observedGeneration?: number;
+    readonly availableReplicas?: number;
+    readonly desiredNumberScheduled?: number;
+    readonly updatedNumberScheduled?: number;
+    readonly numberAvailable?: number;
+  };
+}
+
+const patience = 10 * MINUTE;
+
+export async function bootIdOf(site: Site, node: string, signal: AbortSignal): Promise<string> {
+  return (await site.guest(node).run(['cat', '/proc/sys/kernel/random/boot_id'], { signal })).stdout.trim();
+}
+
+export async function waitForSsh(
+  site: Site,
+  guest: string,
+  signal: AbortSignal,
+  earlierBootId?: string,
+): Promise<void> {
+  await waitFor(`${guest} to boot`, { timeoutMs: 5 * MINUTE, everyMs: 200, signal }, async () => {
+    if ((await bootIdOf(site, guest, signal)) === earlierBootId) throw new Error('it has not gone down yet');
+  });
+}
+
+/**
+ * Waits until a node is Ready in its present boot, which tells it from a status that it left behind. A master must
+ * also serve etcd and the API itself, or the next master's turn would cost the quorum.
+ */
+export async function waitForNode(site: Site, name: string, signal: AbortSignal, version?: string): Promise<void> {
+  await waitFor(`node ${name} to be Ready`, { timeoutMs: patience, signal }, async () => {
+    if (mastersOf(site).includes(name)) await requireControlPlane(site, name, signal);
+    const bootId = await bootIdOf(site, name, signal);
+    const { status } = await getJson<Node>(site, `/api/v1/nodes/${name}`, signal);
+    const ready = status.conditions?.find(({ type }) => type === 'Ready');
+    if (status.nodeInfo.bootID !== bootId) throw new Error('its kubelet has not reported since it booted');
+    if (ready?.status !== 'True') throw new Error(`Ready is ${ready?.status}: ${ready?.message}`);
+    if (version !== undefined && status.nodeInfo.kubeletVersion !== `v${version}`) {
+      throw new Error(`its kubelet is ${status.nodeInfo.kubeletVersion}, not v${version}`);
+    }
+  });
+}
+
+async function requireControlPlane(site: Site, master: string, signal: AbortSignal): Promise<void> {
+  const target = { host: site.host, address: addressOf(site, master) };
+  const etcd = await httpGet({ ...target, port: etcdMetricsPort }, '/health', signal);
+  if (etcd.status !== 200) throw new Error(`its etcd says ${etcd.body}`);
+  // Anyone may ask for readiness, and the answer is no secret.
+  const api = await httpGet({ ...target, port: apiPort, tls: { rejectUnauthorized: false } }, '/readyz', signal);
+  if (api.status !== 200)
+    throw new Error(`its API server says ${api.body.match(/^\[-\].*/gm)?.join(', ') ?? api.body}`);
+}
+
+/** Waits until kube-proxy, DNS and the workload have all their pods. */
+export async function waitForAddons(site: Site, signal: AbortSignal): Promise<void> {
+  const wanted = [
+    'kube-system/daemonsets/kube-proxy',
+    'kube-system/deployments/coredns',
+    'virtsoak/deployments/workload',
+  ];
+  for (const name of wanted) {
+    await waitFor(`${name} to be available`, { timeoutMs: patience, signal }, async () => {
+      const {
+        metadata,
+        spec,
+        status = {},
+      } = await getJson<Controller>(site, `/apis/apps/v1/namespaces/${name}`, signal);
+      const desired = spec.replicas ?? site.plan.nodes.length;
+      const available =
+        status.availableReplicas ?? Math.min(status.numberAvailable ?? 0, status.updatedNumberScheduled ?? 0);
+      if (status.observedGeneration !== metadata.generation) throw new Error('its controller has not seen it yet');
+      if (available < desired) throw new Error(`${available} of ${desired} pods are available`);
+    });
+  }
+}
+
+/** Runs an idempotent kubectl command until the API takes it. */
+export async function insist(
+  site: Site,
+  args: readonly string[],
+  signal: AbortSignal,
+  input?: string,
+): Promise<string> {
+  return waitFor(`kubectl ${args.join(' ')}`, { timeoutMs: 2 * MINUTE, signal }, () =>
+    kubectl(site, args, { signal, input }),
+  );
+}

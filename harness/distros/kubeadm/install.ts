@@ -1,0 +1,124 @@
+import { randomBytes } from 'node:crypto';
+import { parse, stringify } from 'yaml';
+import { readText, writeText } from '../../host/files.js';
+import { nodeBinaries } from '../../lab/binaries.js';
+import type { Release } from '../../lab/release.js';
+import { MINUTE } from '../../support/units.js';
+import { all, waitFor } from '../../support/wait.js';
+import { mastersOf, type Site } from '../site.js';
+import { addons } from './addons.js';
+import { initConfig, joinConfig } from './config.js';
+import { insist, waitForAddons, waitForNode } from './health.js';
+import { kubeconfigFile, registryPort, servicesGuest } from './names.js';
+import { installBinaries, publishImages } from './tools.js';
+
+export interface InstallOptions {
+  readonly signal: AbortSignal;
+  /** Is told each secret before it is first used. */
+  readonly conceal: (secret: string) => void;
+  /** Runs for each node before its kubelet first starts. */
+  readonly beforeKubelet?: (node: string) => Promise<void>;
+}
+
+const configFile = '/etc/kubernetes/kubeadm.yaml';
+const discoveryFile = '/etc/kubernetes/discovery.yaml';
+const sharedKeys = ['ca', 'front-proxy-ca', 'etcd/ca']
+  .flatMap((name) => [`${name}.crt`, `${name}.key`])
+  .concat('sa.key', 'sa.pub');
+
+/**
+ * Installs Kubernetes on booted guests. The masters share their certificate authorities and then all run
+ * `kubeadm init` at once, which spares the one-by-one joins of etcd members.
+ */
+export async function install(site: Site, release: Release, options: InstallOptions): Promise<void> {
+  const { signal, conceal, beforeKubelet } = options;
+  const nodes = site.plan.nodes.map(({ name }) => name);
+  const masters = mastersOf(site);
+  const token = `${randomBytes(3).toString('hex')}.${randomBytes(8).toString('hex')}`;
+  conceal(token);
+
+  await all([
+    serveImages(site, release, signal),
+    ...nodes.map((node) => installBinaries(site, node, release, nodeBinaries, signal)),
+    ...masters.map((node) =>
+      writeText(site.guest(node), configFile, initConfig(site, node, release, token), { mode: 0o600, signal }),
+    ),
+  ]);
+  const kubeconfig = await shareCredentials(site, masters, signal);
+  for (const node of nodes) await beforeKubelet?.(node);
+
+  await together(signal, masters, async (node, stop) => {
+    const onlyOnce = node === masters[0] ? [] : ['bootstrap-token', 'addon/kube-proxy'];
+    const skipped = ['show-join-command', ...onlyOnce].join(',');
+    await kubeadm(site, node, ['init', '--config', configFile, '--skip-token-print', `--skip-phases=${skipped}`], stop);
+  });
+  await insist(site, ['apply', '--server-side', '--filename=-'], signal, addons(site));
+
+  const discovery = stringify({ apiVersion: 'v1', kind: 'Config', ...tokenOnly(kubeconfig, token) });
+  await together(
+    signal,
+    nodes.filter((node) => !masters.includes(node)),
+    async (node, stop) => {
+      const secret = { mode: 0o600, signal: stop };
+      await writeText(site.guest(node), discoveryFile, discovery, secret);
+      await writeText(site.guest(node), configFile, joinConfig(site, node, token, discoveryFile), secret);
+      await kubeadm(site, node, ['join', '--config', configFile], stop);
+    },
+  );
+  for (const node of nodes) await waitForNode(site, node, signal, release.version);
+  await waitForAddons(site, signal);
+}
+
+export async function kubeadm(site: Site, node: string, args: readonly string[], signal: AbortSignal): Promise<void> {
+  // Its output goes to the node's journal as it is printed, so that a failure or a stop leaves all of it as evidence.
+  const logged = 'set -o pipefail; kubeadm "$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)';
+  await site.guest(node).run(['bash', '-c', logged, 'kubeadm', ...args], { signal, timeoutMs: 20 * MINUTE });
+}
+
+/** Works on all nodes at once. The first failure stops the others, which might wait minutes for the one that failed. */
+async function together(
+  signal: AbortSignal,
+  nodes: readonly string[],
+  work: (node: string, signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const failed = new AbortController();
+  const stop = AbortSignal.any([signal, failed.signal]);
+  await all(nodes.map((node) => work(node, stop).catch((error: unknown) => failed.abort(error))));
+  failed.signal.throwIfAborted();
+}
+
+async function serveImages(site: Site, release: Release, signal: AbortSignal): Promise<void> {
+  await publishImages(site, release, signal);
+  await waitFor('the registry to listen', { timeoutMs: MINUTE, everyMs: 100, signal }, async () =>
+    (await site.guest(servicesGuest).connect('127.0.0.1', registryPort, { signal })).destroy(),
+  );
+}
+
+/** Makes the cluster's keys on the first master and hands them on. Gives the administrator's kubeconfig. */
+async function shareCredentials(
+  site: Site,
+  [first = '', ...others]: readonly string[],
+  signal: AbortSignal,
+): Promise<string> {
+  await kubeadm(site, first, ['init', 'phase', 'certs', 'all', '--config', configFile], signal);
+  await kubeadm(site, first, ['init', 'phase', 'kubeconfig', 'admin', '--config', configFile], signal);
+  const copy = async (file: string, to: readonly string[], as = file): Promise<string> => {
+    const text = await readText(site.guest(first), file, { signal });
+    await all(to.map((guest) => writeText(site.guest(guest), as, text, { mode: 0o600, signal })));
+    return text;
+  };
+  await all(sharedKeys.map((name) => copy(`/etc/kubernetes/pki/${name}`, others)));
+  const kubeconfig = await copy('/etc/kubernetes/admin.conf', [first, ...others, servicesGuest], '/root/.kube/config');
+  await writeText(site.host, kubeconfigFile(site), kubeconfig, { mode: 0o600, signal });
+  return kubeconfig;
+}
+
+function tokenOnly(kubeconfig: string, token: string): object {
+  const { clusters } = parse(kubeconfig) as { clusters: { name: string }[] };
+  return {
+    clusters,
+    users: [{ name: 'joining', user: { token } }],
+    contexts: [{ name: 'joining', context: { cluster: clusters[0]?.name, user: 'joining' } }],
+    'current-context': 'joining',
+  };
+}

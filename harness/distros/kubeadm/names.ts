@@ -1,0 +1,24 @@
+import { addressAt } from '../../libvirt/layout.js';
+import { kubeadmNetworks } from '../../topology/networks.js';
+import type { Site } from '../site.js';
+
+/** The guest with the image registry and the API's load balancer. No node's loss takes either away. */
+export const servicesGuest = 'services';
+export const guestAliases = { [servicesGuest]: ['api', 'registry'] };
+
+export const apiPort = 6443;
+export const registryPort = 5000;
+export const etcdClientPort = 2379;
+export const etcdMetricsPort = 2381;
+export const etcdLogs = '/var/log/pods/kube-system_etcd-*/etcd';
+export const manifestsDir = '/etc/kubernetes/manifests';
+export const clusterDns = addressAt(kubeadmNetworks.services, 10);
+
+/** Where every guest finds the cluster's seed folder and the hypervisor's image cache. */
+export const seedMount = '/etc/virtsoak';
+export const imagesMount = '/opt/virtsoak';
+
+type Named = Pick<Site, 'layout'>;
+export const apiName = ({ layout }: Named): string => `api.${layout.network.dnsDomain}`;
+export const registryOf = ({ layout }: Named): string => `registry.${layout.network.dnsDomain}:${registryPort}`;
+export const kubeconfigFile = ({ dir }: Pick<Site, 'dir'>): string => `${dir}/kubeconfig`;

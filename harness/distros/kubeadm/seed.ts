@@ -1,0 +1,112 @@
+import { readdir, readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { writeText } from '../../host/files.js';
+import type { Release } from '../../lab/release.js';
+import { addressAt } from '../../libvirt/layout.js';
+import type { ContainerBoot } from '../../libvirt/xml.js';
+import { packagePath } from '../../support/package.js';
+import { all } from '../../support/wait.js';
+import { kubeadmNetworks } from '../../topology/networks.js';
+import { addressOf, mastersOf, type Site } from '../site.js';
+import { apiPort, imagesMount, registryOf, seedMount, servicesGuest } from './names.js';
+
+type Files = Record<string, string>;
+
+const shipped = packagePath('harness/distros/kubeadm/shell');
+
+export function containerBoot(site: Site): ContainerBoot {
+  return { init: `${seedMount}/init.sh`, shares: { [seedMount]: `${site.dir}/seed`, [imagesMount]: site.imagesDir } };
+}
+
+/** The files that ship with the package, by their path in the seed folder. */
+export async function shippedSeed(): Promise<Files> {
+  const entries = await readdir(shipped, { recursive: true, withFileTypes: true });
+  const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
+  return Object.fromEntries(
+    await Promise.all(
+      files.sort().map(async (file) => [path.relative(shipped, file), await readFile(file, 'utf8')] as const),
+    ),
+  );
+}
+
+/** Writes the seed folder. At first boot a guest copies `root/` and `guests/NAME/` over its own root. */
+export async function writeSeed(site: Site, release: Release, signal: AbortSignal): Promise<void> {
+  const files: Files = {
+    ...(await shippedSeed()),
+    'root/etc/resolv.conf': `search ${site.layout.network.dnsDomain}\nnameserver ${site.layout.network.gateway}\n`,
+    'root/etc/hosts': `127.0.0.1 localhost\n${site.layout.guests.map((each) => `${each.address} ${each.name}\n`).join('')}`,
+    'root/etc/containerd/config.toml': containerdConfig(site, release),
+    [`root/etc/containerd/certs.d/${registryOf(site)}/hosts.toml`]: `[host."http://${registryOf(site)}"]\n`,
+    [`guests/${servicesGuest}/etc/haproxy/haproxy.cfg`]: haproxyConfig(site),
+    ...podNetwork(site),
+  };
+  await all(
+    Object.entries(files).map(([name, text]) =>
+      writeText(site.host, `${site.dir}/seed/${name}`, text, { mode: name.endsWith('.sh') ? 0o755 : 0o644, signal }),
+    ),
+  );
+}
+
+function containerdConfig(site: Site, release: Release): string {
+  return `version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "${registryOf(site)}/pause:${release.tags.pause}"
+restrict_oom_score_adj = true
+disable_apparmor = true
+disable_hugetlb_controller = true
+cni.bin_dir = "/usr/lib/cni"
+registry.config_path = "/etc/containerd/certs.d"
+containerd.discard_unpacked_layers = true
+`;
+}
+
+/** A connection that a master refuses goes to the next, and those of a master that stops answering are cut. */
+function haproxyConfig(site: Site): string {
+  return `defaults
+  mode tcp
+  log global
+  timeout connect 1s
+  timeout check 5s
+  timeout client 4h
+  timeout server 4h
+  retries 3
+  option redispatch 1
+
+global
+  maxconn 2000
+  log /dev/log local0 notice
+
+listen api
+  bind :${apiPort}
+  option httpchk GET /readyz
+  default-server check check-ssl verify none inter 1s downinter 250ms fall 3 rise 1 on-marked-down shutdown-sessions
+${mastersOf(site)
+  .map((name) => `  server ${name} ${addressOf(site, name)}:${apiPort}\n`)
+  .join('')}`;
+}
+
+/** Each node has a bridge with a /24 of pods, and a route to every other node's. */
+function podNetwork(site: Site): Files {
+  const subnets = site.plan.nodes.map(({ name }, index) => ({
+    name,
+    subnet: `${addressAt(kubeadmNetworks.pods, index * 256)}/24`,
+  }));
+  const files: Files = {};
+  for (const { name, subnet } of subnets) {
+    // Under /run, so that a reboot frees the addresses of pods that it killed.
+    const ipam = { type: 'host-local', subnet, dataDir: '/run/cni-ipam', routes: [{ dst: '0.0.0.0/0' }] };
+    files[`guests/${name}/etc/cni/net.d/10-pods.conflist`] = JSON.stringify({
+      cniVersion: '1.0.0',
+      name: 'pods',
+      plugins: [
+        { type: 'bridge', bridge: 'pods', isGateway: true, hairpinMode: true, ipam },
+        { type: 'portmap', capabilities: { portMappings: true } },
+      ],
+    });
+    files[`guests/${name}/etc/pod-routes`] = subnets
+      .filter((other) => other.name !== name)
+      .map((other) => `route replace ${other.subnet} via ${addressOf(site, other.name)}\n`)
+      .join('');
+  }
+  return files;
+}

@@ -1,0 +1,45 @@
+import path from 'node:path';
+import type { RunOptions } from '../../host/host.js';
+import type { Work } from '../../lab/cache.js';
+import { deliver } from '../../lab/deliver.js';
+import { kubernetesRelease, type Release } from '../../lab/release.js';
+import type { Site } from '../site.js';
+import { imagesMount, seedMount, servicesGuest } from './names.js';
+
+/** kubectl runs on the services guest, so the workstation needs none and no master's loss stops it. */
+export async function kubectl(site: Site, args: readonly string[], options: RunOptions = {}): Promise<string> {
+  return (await site.guest(servicesGuest).run(['kubectl', ...args], options)).stdout;
+}
+
+export async function getJson<Shape>(site: Site, apiPath: string, signal: AbortSignal): Promise<Shape> {
+  return JSON.parse(await kubectl(site, ['get', '--request-timeout=10s', '--raw', apiPath], { signal })) as Shape;
+}
+
+/** Fetches a release if need be, and makes sure that the hypervisor has it. */
+export async function stageRelease(
+  site: Pick<Site, 'host' | 'imagesDir'>,
+  version: string,
+  work: Work,
+): Promise<Release> {
+  const release = await kubernetesRelease(version, work);
+  await deliver(site.host, release.dir, site.imagesDir, work);
+  return release;
+}
+
+const guestDir = (release: Release): string => `${imagesMount}/${path.basename(release.dir)}`;
+
+export async function publishImages(site: Site, release: Release, signal: AbortSignal): Promise<void> {
+  await site.guest(servicesGuest).run([`${seedMount}/publish.sh`, guestDir(release)], { signal });
+}
+
+/** Installs a release's programs on a node, as its packages would. */
+export async function installBinaries(
+  site: Site,
+  node: string,
+  release: Release,
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const files = names.map((name) => `${guestDir(release)}/bin/${name}`);
+  await site.guest(node).run(['ln', '--symbolic', '--force', ...files, '/usr/local/bin/'], { signal });
+}

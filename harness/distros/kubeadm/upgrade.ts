@@ -1,0 +1,106 @@
+import type { Emit, StepObservation } from '../../history/observation.js';
+import { ContactError } from '../../host/host.js';
+import type { Release } from '../../lab/release.js';
+
+import { TimeoutError, waitFor } from '../../support/wait.js';
+import { mastersOf, type Site } from '../site.js';
+import { ignoredPreflight } from './config.js';
+import { bootIdOf, insist, waitForAddons, waitForNode, waitForSsh } from './health.js';
+import { kubeadm } from './install.js';
+import { servicesGuest } from './names.js';
+import { installBinaries, publishImages } from './tools.js';
+
+/** What work on a running cluster needs. */
+export interface Maintenance {
+  readonly site: Site;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  /** Takes each line that a node's drain prints. */
+  readonly drainOutput: (node: string, line: string) => void;
+  /** When a drain is given up. It is later than `drain-stuck`'s limit, so that the check is what reports it. */
+  readonly drainTimeoutMs: number;
+}
+
+/** Upgrades one node at a time, masters first. */
+export async function upgrade(
+  work: Maintenance,
+  release: Release,
+  beforeDrain?: (node: string) => Promise<void>,
+): Promise<void> {
+  const { site, signal } = work;
+  await publishImages(site, release, signal);
+  for (const { name } of site.plan.nodes) {
+    await step(work, name, 'control-plane', async () => {
+      await installBinaries(site, name, release, ['kubeadm'], signal);
+      const command = name === mastersOf(site)[0] ? ['apply', `v${release.version}`, '--yes'] : ['node'];
+      // etcd is the node image's in every release.
+      const flags = ['--etcd-upgrade=false', `--ignore-preflight-errors=${ignoredPreflight.join(',')}`];
+      await kubeadm(site, name, ['upgrade', ...command, ...flags], signal);
+    });
+    await beforeDrain?.(name);
+    await rollNode(work, name, release);
+  }
+  await waitForAddons(site, signal);
+}
+
+/** Drains a node, reboots it (into a release's kubelet, if one is given) and takes it back. */
+export async function rollNode(work: Maintenance, node: string, release?: Release): Promise<void> {
+  const { site, signal } = work;
+  await step(work, node, 'drain', () => drain(work, node));
+  if (release) await installBinaries(site, node, release, ['kubelet', 'kubectl'], signal);
+  await step(work, node, 'reboot', async () => {
+    await reboot(site, node, signal);
+    await waitForNode(site, node, signal, release?.version);
+  });
+  await step(work, node, 'uncordon', () => insist(site, ['uncordon', node], signal));
+}
+
+export async function reboot(site: Site, node: string, signal: AbortSignal): Promise<void> {
+  const bootId = await bootIdOf(site, node, signal);
+  await site
+    .guest(node)
+    .run(['systemctl', '--no-block', 'start', '--job-mode=replace-irreversibly', 'reboot.target'], { signal })
+    .catch((error: unknown) => {
+      // The node may go down before it has answered.
+      if (!(error instanceof ContactError && error.host === node)) throw error;
+    });
+  await waitForSsh(site, node, signal, bootId);
+}
+
+async function step(
+  { emit, signal }: Maintenance,
+  node: string,
+  name: StepObservation['step'],
+  act: () => Promise<unknown>,
+): Promise<void> {
+  const tell = (state: StepObservation['state']): void => emit({ kind: 'step', node, step: name, state });
+  tell('started');
+  try {
+    await act();
+    tell('passed');
+  } catch (error) {
+    tell(signal.aborted ? 'cut-short' : 'failed');
+    throw error;
+  }
+}
+
+/** Evicts, so that budgets hold. kubectl gives up when the API drops a request, and a drain may be asked for again. */
+async function drain({ site, signal, drainOutput, drainTimeoutMs }: Maintenance, node: string): Promise<void> {
+  const command = ['kubectl', 'drain', node, '--ignore-daemonsets', '--delete-emptydir-data', '--force'];
+  const timeout = AbortSignal.timeout(drainTimeoutMs);
+  const stop = AbortSignal.any([signal, timeout]);
+  let lastLine: string | undefined;
+  try {
+    await waitFor(`the drain of ${node}`, { timeoutMs: drainTimeoutMs, everyMs: 2000, signal: stop }, async () => {
+      for await (const lines of site
+        .guest(servicesGuest)
+        .lines(['sh', '-c', 'exec "$@" 2>&1', 'sh', ...command], { signal: stop })) {
+        for (const line of lines) drainOutput(node, (lastLine = line));
+      }
+    });
+  } catch (error) {
+    throw timeout.aborted && !signal.aborted
+      ? new TimeoutError(`the drain of ${node}`, drainTimeoutMs, lastLine)
+      : error;
+  }
+}

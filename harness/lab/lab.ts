@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { appendFile, mkdir, readdir, readFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Host } from '../host/host.js';
+import { localHost } from '../host/local.js';
+import { holdLock } from '../host/lock.js';
+import { pinnedHost } from '../host/pinned.js';
+import { cacheDir, imagesDir, shortHash, type Work } from './cache.js';
+import { diskImage } from './disk-images.js';
+import { labScript, owner, runAsRoot } from './root.js';
+
+/** What outlasts the lab: its clusters' disks and its checkpoints. */
+const labDir = (): string => path.join(cacheDir(), 'lab');
+/** What lasts as long as the lab: its socket and keys. Each cache has its own lab. */
+const runDir = (): string => `/run/virtsoak/${shortHash(cacheDir())}`;
+
+/** Lets a command that only looks leave the lab alone when there is nothing to see. */
+export async function labHolds(what: 'clusters' | 'checkpoints'): Promise<boolean> {
+  const dir = path.join(labDir(), 'data', what);
+  return existsSync(dir) && (await readdir(dir)).length > 0;
+}
+
+/** Joins the lab, starting it if need be. Closing the host stops the lab, unless a cluster or a command remains. */
+export async function openLab(work: Work): Promise<Host> {
+  const local = localHost();
+  const image = path.join(await diskImage('hypervisor', work), 'root.img');
+  const lease = path.join(labDir(), 'lease');
+  await mkdir(labDir(), { recursive: true });
+  await appendFile(lease, '');
+  const release = await holdLock(local, lease, { shared: true, signal: work.signal });
+  const leave = async (): Promise<void> => {
+    await release();
+    await local.run(['bash', labScript('release.sh'), runDir(), labDir()]);
+  };
+  try {
+    const socketPath = path.join(runDir(), 'ssh.sock');
+    const keeper = await local.run(['flock', '--nonblock', path.join(runDir(), 'alive'), 'true'], { mayFail: true });
+    if (keeper.code !== 1 || !existsSync(socketPath)) {
+      const args = [runDir(), labDir(), imagesDir(), image, owner()];
+      await runAsRoot('start the lab', labScript('launch.sh'), args, work.signal);
+    }
+    const ssh = pinnedHost({
+      name: 'lab',
+      user: 'root',
+      privateKey: await readFile(path.join(runDir(), 'client'), 'utf8'),
+      hostKey: await readFile(path.join(runDir(), 'host.pub'), 'utf8'),
+      via: { socketPath },
+    });
+    const closeSsh = ssh.close.bind(ssh);
+    return Object.assign(ssh, { close: () => closeSsh().finally(leave) });
+  } catch (error) {
+    await leave();
+    throw error;
+  }
+}

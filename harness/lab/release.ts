@@ -1,0 +1,80 @@
+import { copyFile, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { localHost } from '../host/local.js';
+import { HarnessError } from '../support/errors.js';
+import { corednsVersion, fetchBinaries, imageBinaries, nodeBinaries } from './binaries.js';
+import { cached, type Work } from './cache.js';
+import { diskImage } from './disk-images.js';
+import { storeImage, type ImageSpec } from './registry-store.js';
+
+/** One Kubernetes release: `bin/` holds what a node installs, and `registry/` the container images. */
+export interface Release {
+  readonly version: string;
+  readonly dir: string;
+  readonly tags: { readonly pause: string; readonly etcd: string };
+}
+
+export const workloadImage = { name: 'workload', tag: '1' } as const;
+
+// A first process gets no signal that it does not handle, so without the trap each pod would take its grace period.
+const untilStopped = (command: string): string[] => [
+  'busybox',
+  'sh',
+  '-c',
+  `trap 'exit 0' TERM INT; ${command} & wait`,
+];
+
+/** Raise this when the same inputs would give another folder. */
+const recipe = 1;
+
+export async function kubernetesRelease(version: string, work: Work): Promise<Release> {
+  const node = await diskImage('node', work);
+  const dir = await cached(`kubernetes-${version}`, [recipe, path.basename(node), corednsVersion], async (out) => {
+    work.say(`fetching Kubernetes ${version} and assembling its images (once)`);
+    const scratch = path.join(out, 'scratch');
+    await fetchBinaries(version, scratch, work);
+    await assemble(version, { node, scratch, out }, work.signal);
+    await rm(scratch, { recursive: true });
+  });
+  return { version, dir, tags: JSON.parse(await readFile(path.join(dir, 'tags.json'), 'utf8')) as Release['tags'] };
+}
+
+async function assemble(
+  version: string,
+  { node, scratch, out }: Record<'node' | 'scratch' | 'out', string>,
+  signal: AbortSignal,
+): Promise<void> {
+  const local = localHost();
+  const bin = path.join(scratch, 'bin');
+  await mkdir(path.join(out, 'bin'));
+  for (const name of nodeBinaries) await copyFile(path.join(bin, name), path.join(out, 'bin', name));
+
+  const list = [path.join(bin, 'kubeadm'), 'config', 'images', 'list', '--kubernetes-version', `v${version}`];
+  const pause = /\/pause:(\S+)/.exec((await local.run(list, { signal })).stdout)?.[1];
+  if (pause === undefined) throw new HarnessError(`kubeadm ${version} names no pause image`);
+  const etcd = `${(await readFile(path.join(node, 'etcd-version'), 'utf8')).trim()}-0`;
+  await writeFile(path.join(out, 'tags.json'), JSON.stringify({ pause, etcd }));
+
+  // The same file gives the same layer in every release, so a node pulls it once.
+  const layerOf = async (name: string, folder = 'usr/local/bin'): Promise<string> => {
+    const file = path.join(scratch, `${name}.tar`);
+    const fixed = ['--mtime=@0', '--owner=0', '--group=0', '--numeric-owner', '--mode=755'];
+    await local.run(['tar', '-cf', file, ...fixed, `--transform=s,^,${folder}/,S`, '-C', bin, name], { signal });
+    return file;
+  };
+  const packaged = (name: string): string => path.join(node, `${name}.tar`);
+  await symlink('/usr/bin/busybox', path.join(bin, 'sh'));
+  const base = [packaged('base'), await layerOf('sh', 'bin')];
+  const serve = 'mkdir -p /www; hostname >/www/index.html; httpd -f -p 8080 -h /www';
+  const images: ImageSpec[] = [
+    { name: 'pause', tag: pause, layers: base, entrypoint: untilStopped('sleep infinity') },
+    { name: 'etcd', tag: etcd, layers: [...base, packaged('etcd')] },
+    { name: 'coredns', tag: `v${corednsVersion}`, layers: [await layerOf('coredns')], entrypoint: ['coredns'] },
+    { ...workloadImage, layers: base, entrypoint: untilStopped(serve) },
+  ];
+  for (const name of imageBinaries) {
+    const tools = name === 'kube-proxy' ? [packaged('nft')] : [];
+    images.push({ name, tag: `v${version}`, layers: [...base, ...tools, await layerOf(name)] });
+  }
+  for (const image of images) await storeImage(path.join(out, 'registry'), image);
+}

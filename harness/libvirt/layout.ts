@@ -1,0 +1,66 @@
+import ipaddr from 'ipaddr.js';
+import type { Disk, Plan } from '../topology/types.js';
+
+export interface GuestLayout {
+  readonly name: string;
+  /** The libvirt domain's name and UUID. */
+  readonly domain: string;
+  readonly uuid: string;
+  readonly mac: string;
+  readonly address: string;
+  readonly vcpus: number;
+  readonly memoryBytes: number;
+  readonly disks: readonly Disk[];
+}
+
+/** Everything that a cluster will own in libvirt, fixed before any of it exists. */
+export interface Layout {
+  readonly cluster: string;
+  readonly owner: string;
+  readonly network: {
+    readonly name: string;
+    readonly uuid: string;
+    readonly bridge: string;
+    readonly cidr: string;
+    readonly gateway: string;
+    readonly dnsDomain: string;
+  };
+  readonly guests: readonly GuestLayout[];
+}
+
+const servicesOffset = 5;
+const firstNodeOffset = 10;
+
+export function addressAt(cidr: string, offset: number): string {
+  const base = Buffer.from(ipaddr.IPv4.networkAddressFromCIDR(cidr).octets);
+  base.writeUInt32BE(base.readUInt32BE() + offset);
+  return base.join('.');
+}
+
+/** The same plan and subnet always give the same addresses and MACs. */
+export function layOut(plan: Plan, cluster: string, cidr: string, newUuid: () => string): Layout {
+  const owner = newUuid();
+  const guest = ({ name, vcpus, memoryBytes, disks }: NonNullable<Plan['services']>, offset: number): GuestLayout => {
+    const address = addressAt(cidr, offset);
+    const mac = [0x52, 0x54, 0, ...ipaddr.IPv4.parse(address).octets.slice(1)]
+      .map((octet) => octet.toString(16).padStart(2, '0'))
+      .join(':');
+    return { name, domain: `${cluster}-${name}`, uuid: newUuid(), mac, address, vcpus, memoryBytes, disks };
+  };
+  return {
+    cluster,
+    owner,
+    network: {
+      name: cluster,
+      uuid: newUuid(),
+      bridge: `vs${owner.slice(0, 8)}`,
+      cidr,
+      gateway: addressAt(cidr, 1),
+      dnsDomain: `${plan.name}.${plan.network.domain}`,
+    },
+    guests: [
+      ...plan.nodes.map((node, index) => guest(node, firstNodeOffset + index)),
+      ...(plan.services ? [guest(plan.services, servicesOffset)] : []),
+    ],
+  };
+}

@@ -1,0 +1,23 @@
+import { httpGet, type Endpoint } from './http.js';
+import { clusterFault, repeat, trackContact, type Source } from './source.js';
+
+/** A read that needs a new connection, a login and etcd's quorum: all that a client needs. */
+const probePath = '/api/v1/namespaces/default';
+
+/** `endpoint` rejects until the cluster has credentials. */
+export function apiProbe(endpoint: () => Promise<Endpoint>): Source {
+  return (context) => {
+    const { emit, signal } = context;
+    const contact = trackContact(context, 'api', 'endpoint');
+    return repeat(context, contact, async () => {
+      const api = await endpoint();
+      const began = performance.now();
+      const error = await httpGet(api, probePath, signal).then(
+        ({ status, body }) => (status === 200 ? undefined : `HTTP ${status}: ${body.trim().slice(0, 300)}`),
+        (failure: unknown) => clusterFault(api.host, failure, signal),
+      );
+      contact.made(false);
+      emit({ kind: 'api-probe', ok: error === undefined, tookMs: Math.round(performance.now() - began), error });
+    });
+  };
+}

@@ -1,0 +1,104 @@
+import { createInterface } from 'node:readline';
+import { objectObservations } from '../readers/objects.js';
+import { MINUTE, SECOND } from '../support/units.js';
+import { withDeadline } from '../support/wait.js';
+import { httpGet, openGet, type Endpoint } from './http.js';
+import { repeat, trackContact, type Source, type SourceContext } from './source.js';
+
+export interface Resource {
+  readonly kind: string;
+  readonly path: string;
+}
+
+export const watchedResources: readonly Resource[] = [
+  { kind: 'Node', path: '/api/v1/nodes' },
+  { kind: 'Pod', path: '/api/v1/pods' },
+  { kind: 'Event', path: '/api/v1/events' },
+  { kind: 'PodDisruptionBudget', path: '/apis/policy/v1/poddisruptionbudgets' },
+];
+
+interface ApiObject {
+  readonly metadata: { readonly uid: string; readonly resourceVersion: string };
+}
+
+type WatchEvent =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: ApiObject }
+  | { readonly type: 'ERROR'; readonly object: { readonly code: number; readonly message: string } };
+
+/** The server ends each watch after this long, so one that lasts much longer has gone silent. */
+const watchSeconds = 30;
+const expired = 410;
+
+/** Lists a resource and then watches it. It resumes where it was, and lists again only when the API cannot resume. */
+export function apiWatch(endpoint: () => Promise<Endpoint>, resource: Resource): Source {
+  return (context) => {
+    const contact = trackContact(context, 'objects', resource.path.split('/').at(-1) ?? '');
+    const mirror = createMirror(context, resource.kind);
+    let version: string | undefined;
+
+    const list = async (api: Endpoint): Promise<string> => {
+      const { status, body } = await httpGet(api, resource.path, context.signal, MINUTE);
+      if (status !== 200) throw new Error(`HTTP ${status}: ${body.slice(0, 300)}`);
+      const { metadata, items } = JSON.parse(body) as ApiObject & { items: ApiObject[] };
+      mirror.replace(items);
+      contact.made(false);
+      return metadata.resourceVersion;
+    };
+
+    const watch = async (api: Endpoint, signal: AbortSignal): Promise<void> => {
+      const query = `watch=1&allowWatchBookmarks=true&timeoutSeconds=${watchSeconds}&resourceVersion=${version}`;
+      const response = await openGet(api, `${resource.path}?${query}`, signal, 5 * SECOND);
+      try {
+        if (response.statusCode === expired) version = undefined;
+        if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
+        contact.made(true);
+        for await (const line of createInterface({ input: response })) {
+          const event = JSON.parse(line) as WatchEvent;
+          if (event.type === 'ERROR') {
+            version = undefined;
+            throw new Error(event.object.message);
+          }
+          if (event.type !== 'BOOKMARK') mirror.update(event.object, event.type === 'DELETED');
+          version = event.object.metadata.resourceVersion;
+        }
+      } finally {
+        response.destroy();
+      }
+    };
+
+    return repeat(context, contact, async () => {
+      const api = await endpoint();
+      version ??= await list(api);
+      const deadline = { timeoutMs: (watchSeconds + 10) * SECOND, signal: context.signal };
+      await withDeadline(`the watch of ${resource.path} to end`, deadline, (signal) => watch(api, signal));
+    });
+  };
+}
+
+interface Mirror {
+  update(object: ApiObject, deleted: boolean): void;
+  /** Takes a whole list. What it lacks was deleted while nobody watched. */
+  replace(objects: readonly ApiObject[]): void;
+}
+
+/** Emits an object only when what is observed of it changes, since most updates are heartbeats. */
+function createMirror({ emit, now }: SourceContext, kind: string): Mirror {
+  const known = new Map<string, { object: ApiObject; seen: string }>();
+  const update = (object: ApiObject, deleted: boolean): void => {
+    const { uid } = object.metadata;
+    const observations =
+      deleted && kind === 'Event' ? [] : objectObservations({ ...object, kind }, { at: now(), deleted });
+    const seen = JSON.stringify(observations.map((each) => ({ ...each, at: 0 })));
+    if (seen !== known.get(uid)?.seen) observations.forEach(emit);
+    if (deleted) known.delete(uid);
+    else known.set(uid, { object, seen });
+  };
+  return {
+    update,
+    replace(objects) {
+      const present = new Set(objects.map(({ metadata }) => metadata.uid));
+      for (const [uid, { object }] of known) if (!present.has(uid)) update(object, true);
+      for (const object of objects) update(object, false);
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import { scriptCommand } from '../support/script.js';
+import type { ResumableLog } from './node-log.js';
+
+const script = 'harness/sources/shell/container-log.sh';
+
+/** etcd's output, from the container runtime's files under `folders` (a glob), through restarts and rotation. */
+export function etcdLog(folders: string): ResumableLog {
+  const offsets = new Map<string, string>();
+  const take: ResumableLog['take'] = (line) => {
+    const [, file, offset, time, message] = /^(\S+) (\d+)(?: (\S+) \S+ \S+ (.*))?/s.exec(line) ?? [];
+    if (file === undefined || offset === undefined) return undefined;
+    offsets.set(file, offset);
+    return time === undefined ? undefined : { at: Date.parse(time), unit: 'etcd', message: message ?? '' };
+  };
+  return {
+    source: 'etcd-log',
+    file: 'etcd.log',
+    command: (follow) => scriptCommand(script, [follow ? 'follow' : 'once', folders, ...[...offsets].flat()]),
+    async skipToEnd(guest, signal) {
+      (await guest.run(scriptCommand(script, ['sizes', folders]), { signal })).stdout.split('\n').forEach(take);
+    },
+    take,
+  };
+}

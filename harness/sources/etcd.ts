@@ -1,0 +1,51 @@
+import type { EtcdMetricsObservation, Histogram } from '../history/observation.js';
+import { httpGet, type Endpoint } from './http.js';
+import { clusterFault, repeat, trackContact, type Source } from './source.js';
+
+/** Health is asked each second, and metrics at every fifth time. */
+const scrapeEvery = 5;
+
+/** Asks a member itself, because the API goes on showing a dead member's pod as running. */
+export function etcdMember(member: string, metrics: Endpoint): Source {
+  return (context) => {
+    const { emit, signal } = context;
+    const contact = trackContact(context, 'etcd', member);
+    let round = 0;
+    return repeat(context, contact, async () => {
+      const status = await httpGet(metrics, '/health', signal).then(
+        ({ status: code, body }) =>
+          code === 200
+            ? { state: 'healthy' as const }
+            : { state: 'unhealthy' as const, error: body.trim().slice(0, 300) },
+        async (failure: unknown) => ({
+          state: 'down' as const,
+          error: await clusterFault(metrics.host, failure, signal),
+        }),
+      );
+      contact.made(false);
+      emit({ kind: 'etcd-status', member, ...status });
+      if (status.state === 'down' || round++ % scrapeEvery !== 0) return;
+      // A member that goes away between the two requests shows in its next status.
+      const scrape = await httpGet(metrics, '/metrics', signal).catch(() => undefined);
+      if (scrape?.status === 200) emit({ kind: 'etcd-metrics', member, ...parseEtcdMetrics(scrape.body) });
+    });
+  };
+}
+
+/** The few series that checks use, out of Prometheus text. */
+export function parseEtcdMetrics(text: string): Omit<EtcdMetricsObservation, 'kind' | 'at' | 'member'> {
+  const value = (name: string): number => Number(new RegExp(`^${name} (\\S+)$`, 'm').exec(text)?.[1] ?? 0);
+  const histogram = (name: string): Histogram => ({
+    buckets: [...text.matchAll(new RegExp(`^${name}_bucket\\{le="([\\d.e-]+)"\\} (\\S+)$`, 'gm'))].map(
+      ([, bound, count]) => [Number(bound), Number(count)] as const,
+    ),
+    count: value(`${name}_count`),
+  });
+  return {
+    hasLeader: value('etcd_server_has_leader') === 1,
+    isLeader: value('etcd_server_is_leader') === 1,
+    leaderChanges: value('etcd_server_leader_changes_seen_total'),
+    fsync: histogram('etcd_disk_wal_fsync_duration_seconds'),
+    commit: histogram('etcd_disk_backend_commit_duration_seconds'),
+  };
+}

@@ -1,0 +1,51 @@
+import http from 'node:http';
+import type { Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
+import tls from 'node:tls';
+import type { Host } from '../host/host.js';
+import { SECOND } from '../support/units.js';
+import { withDeadline } from '../support/wait.js';
+
+/** An HTTP server that is reached by a tunnel through a host. */
+export interface Endpoint {
+  readonly host: Host;
+  readonly address: string;
+  readonly port: number;
+  readonly tls?: tls.ConnectionOptions;
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly body: string;
+}
+
+/** Sends a GET on a new connection, which `signal` ends at any time. */
+export async function openGet(
+  endpoint: Endpoint,
+  path: string,
+  signal: AbortSignal,
+  connectMs: number,
+): Promise<http.IncomingMessage> {
+  const tunnel = await endpoint.host.connect(endpoint.address, endpoint.port, { signal, timeoutMs: connectMs });
+  tunnel.on('error', () => undefined);
+  const socket = endpoint.tls ? tls.connect({ ...endpoint.tls, socket: tunnel }) : (tunnel as Socket);
+  return new Promise((resolve, reject) => {
+    const host = endpoint.tls?.servername ?? endpoint.address;
+    http
+      .get({ host, port: endpoint.port, path, signal, createConnection: () => socket }, resolve)
+      .on('error', reject)
+      .on('close', () => tunnel.destroy());
+  });
+}
+
+export function httpGet(
+  endpoint: Endpoint,
+  path: string,
+  signal: AbortSignal,
+  timeoutMs = 5 * SECOND,
+): Promise<Answer> {
+  return withDeadline(`an answer from ${endpoint.address}:${endpoint.port}`, { timeoutMs, signal }, async (stop) => {
+    const response = await openGet(endpoint, path, stop, timeoutMs);
+    return { status: response.statusCode ?? 0, body: await text(response) };
+  });
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Prints the lines of a container's log files that lie past the given offsets, as `FILE OFFSET LINE`. FILE names the
+# file whatever it is renamed to, and OFFSET is where its next line starts. `sizes` prints `FILE OFFSET` for each end.
+# Usage: container-log.sh follow|once|sizes FOLDER_GLOB [FILE OFFSET]...
+set -uo pipefail
+export LC_ALL=C
+shopt -s nullglob
+mode=$1 folders=$2
+shift 2
+declare -A offsets
+while [ $# -gt 1 ]; do
+  offsets[$1]=$2
+  shift 2
+done
+
+while :; do
+  # shellcheck disable=SC2206 # The folders are a glob.
+  files=($folders/*.log $folders/*.log.*[0-9])
+  listing=
+  [ ${#files[@]} = 0 ] || listing=$(stat --format='%.9W %i %s %n' -- "${files[@]}" 2>/dev/null)
+  [[ $listing != *$'\n'* ]] || listing=$(sort -n <<<"$listing")
+  while read -r born inode size path; do
+    [ -n "$path" ] || continue
+    file=$inode-$born
+    offset=${offsets[$file]:-0}
+    if [ "$mode" = sizes ]; then
+      echo "$file $size"
+    elif [ "$size" -gt "$offset" ]; then
+      # read fails on a line that is still being written, which leaves it for the next round.
+      while IFS= read -r line; do
+        offset=$((offset + ${#line} + 1))
+        printf '%s %s %s\n' "$file" "$offset" "$line" || exit
+      done < <(tail -c "+$((offset + 1))" -- "$path" | tr '\0' ' ')
+      offsets[$file]=$offset
+    fi
+  done <<<"$listing"
+  [ "$mode" = follow ] || exit 0
+  sleep 1
+done
