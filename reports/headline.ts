@@ -1,6 +1,8 @@
+import { earlierFirst } from '../harness/history/clock.js';
 import type { CheckResult, Finding, Judgement, Verdict } from '../harness/history/judgement.js';
 import type { RunRecord } from '../harness/history/run-record.js';
 import { whyIncomplete } from './run-facts.js';
+import { storyOf } from './story.js';
 
 export const verdictWords: Readonly<Record<Verdict, string>> = {
   pass: 'Passed',
@@ -13,28 +15,30 @@ export interface Trouble {
   /** The check's id, or the name of the phase or test. */
   readonly name: string;
   readonly kind: 'check' | 'phase' | 'test';
-  readonly at: string | null;
+  readonly from: string | null;
   readonly text: string;
   readonly finding?: Finding;
+  /** How many later findings tell the same thing again. */
+  readonly repeats: number;
 }
 
 /** Every failure, in the order in which they began. A phase or test counts from its end, when it was known to fail. */
 export function troublesOf(judgement: Judgement, run?: RunRecord): Trouble[] {
-  const found = judgement.checks.flatMap(({ id, findings }) =>
-    findings
-      .filter(({ severity }) => severity === 'fail')
-      .map((finding): Trouble => ({ name: id, kind: 'check', at: finding.from, text: finding.summary, finding })),
-  );
+  const found = storyOf(judgement)
+    .filter(({ finding }) => finding.severity === 'fail')
+    .map(({ checkId, finding, repeats }): Trouble => {
+      const { from, subject, summary } = finding;
+      return { name: checkId, kind: 'check', from, text: `${subject} ${summary}`, finding, repeats: repeats.length };
+    });
   const cases = (['phase', 'test'] as const).flatMap((kind) =>
     (run?.[`${kind}s`] ?? [])
       .filter(({ outcome }) => outcome === 'failed')
       .map(({ name, startedAt, durationMs, message }): Trouble => {
-        const at = new Date(Date.parse(startedAt) + durationMs).toISOString();
-        return { name, kind, at, text: message ?? 'failed' };
+        const from = new Date(Date.parse(startedAt) + durationMs).toISOString();
+        return { name, kind, from, text: message ?? 'failed', repeats: 0 };
       }),
   );
-  const time = ({ at }: Trouble): number => (at === null ? Number.MAX_VALUE : Date.parse(at));
-  return [...found, ...cases].sort((a, b) => time(a) - time(b));
+  return [...found, ...cases].sort(earlierFirst);
 }
 
 /** What keeps a run or saved evidence from a full verdict. */

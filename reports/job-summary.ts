@@ -4,6 +4,7 @@ import { formatDuration } from '../harness/support/units.js';
 import { doubtsOf, troublesOf, verdictWords, type Trouble } from './headline.js';
 import { mdBlock, mdTable, mdText } from './markdown.js';
 import { runDurationMs, suiteNameOf } from './run-facts.js';
+import { describeFinding } from './story.js';
 import { clip, dateTime, firstLine } from './text.js';
 
 const signs = { pass: '✅', fail: '❌', unknown: '❓' };
@@ -53,9 +54,9 @@ export function jobSummary(record: RunRecord): string {
 }
 
 function describeTrouble({ name, kind, text, finding }: Trouble): string {
-  return finding ? [`${name}  ${text}`, ...(finding.details ?? [])].join('\n  ') : `${kind} ${name}: ${text}`;
+  return finding ? describeFinding(name, finding) : `${kind} ${name}: ${text}`;
 }
 
-function troubleRow({ at, name, text }: Trouble): string[] {
-  return [at === null ? '' : dateTime(at), name, clip(firstLine(text), 300)];
+function troubleRow({ from, name, text }: Trouble): string[] {
+  return [from === null ? '' : dateTime(from), name, clip(firstLine(text), 300)];
 }

@@ -1,8 +1,15 @@
+import { readableTime } from '../harness/history/clock.js';
 import type { CheckResult, Finding, Judgement } from '../harness/history/judgement.js';
 import type { CaseOutcome, CaseRecord, RunRecord } from '../harness/history/run-record.js';
-import { shellLine } from '../harness/support/text.js';
+import { runVerdict } from '../harness/history/run-verdict.js';
+import { plural, shellLine } from '../harness/support/text.js';
 import { junitXml, type JunitCase } from './junit-xml.js';
 import { classnames, runDurationMs, suiteNameOf, whyIncomplete } from './run-facts.js';
+import { describeFinding } from './story.js';
+import { clip, firstLine, placeOf } from './text.js';
+
+/** For each check. A CI system shows them all in one box. */
+const MAX_FINDINGS = 20;
 
 export type JunitDialect = 'standard' | 'openshift';
 
@@ -46,18 +53,22 @@ function recordedCase(classname: string, { name, outcome, durationMs, message }:
   return { classname, name, result: results[outcome], durationMs, text };
 }
 
-function checkCase({ id, verdict, reason, findings }: CheckResult): JunitCase {
+function checkCase({ id, verdict, reason, findings, findingsOmitted = 0 }: CheckResult): JunitCase {
   const result = ({ pass: 'passed', warn: 'passed', fail: 'failure', unknown: 'error', skipped: 'skipped' } as const)[
     verdict
   ];
   const failuresFirst = findings.toSorted((a, b) => Number(b.severity === 'fail') - Number(a.severity === 'fail'));
-  const paragraphs = failuresFirst.map((finding) => describeFinding(id, finding));
+  const paragraphs = failuresFirst.slice(0, MAX_FINDINGS).map((finding) => withEvidence(id, finding));
+  const left = findings.length - paragraphs.length + findingsOmitted;
+  if (left > 0) paragraphs.push(`and ${plural(left, 'more finding')}`);
   if (reason !== undefined) paragraphs.splice(verdict === 'fail' ? paragraphs.length : 0, 0, reason);
   return { classname: classnames.checks, name: id, result, text: paragraphs.join('\n\n') };
 }
 
-function describeFinding(id: string, finding: Finding): string {
-  return [`${id}  ${finding.subject} ${finding.summary}`, ...(finding.details ?? [])].join('\n  ');
+function withEvidence(id: string, finding: Finding): string {
+  const when = finding.from === null ? [] : [`since ${readableTime(finding.from)}`];
+  const quotes = finding.evidence.map((origin) => `${placeOf(origin)}: ${clip(firstLine(origin.text), 500)}`);
+  return [describeFinding(id, finding), ...when, ...quotes].join('\n  ');
 }
 
 /** Sippy has no warnings. It reads a failure and a pass of one name as a flake, as OpenShift's own monitors write. */
@@ -74,7 +85,7 @@ function errorAsFailure(each: JunitCase): JunitCase {
 /** CI systems judge by the cases alone, so whatever keeps a run from passing has to be a red case. */
 function completenessCase(record: RunRecord, others: readonly JunitCase[]): JunitCase {
   const reasons = whyIncomplete(record);
-  const passed = record.verdict === 'pass' && record.status === 'finished';
+  const passed = record.verdict === 'pass' && runVerdict(record) === 'pass';
   const explained = others.some((each) => isRed(each) && !others.some((twin) => isPassingTwin(twin, each)));
   if (reasons.length === 0 && !passed && !explained) reasons.push(unexplained(record));
   return verdictCase(reasons.join('\n'));

@@ -1,5 +1,9 @@
+import binomialPmf from '@stdlib/stats-base-dists-binomial-pmf';
 import hypergeometricPmf from '@stdlib/stats-base-dists-hypergeometric-pmf';
 import binomialTest from '@stdlib/stats-binomial-test';
+
+/** A p-value below this is taken as a real difference. */
+export const SIGNIFICANCE = 0.05;
 
 export interface Rate {
   readonly value: number;
@@ -42,4 +46,42 @@ export function fisherTest(a: Sample, b: Sample): number {
     sum += hypergeometricPmf(inA, a.runs + b.runs, a.failed + b.failed, a.runs);
   }
   return Math.min(1, sum);
+}
+
+/** Holm's adjustment: the chance of any false alarm among all these tests stays within the level they are read at. */
+export function holm(pValues: readonly number[]): number[] {
+  const adjusted = pValues.map(() => 1);
+  let floor = 0;
+  for (const [rank, [index, p]] of [...pValues.entries()].sort((a, b) => a[1] - b[1]).entries()) {
+    adjusted[index] = floor = Math.min(1, Math.max(floor, p * (pValues.length - rank)));
+  }
+  return adjusted;
+}
+
+/** A batch whose true failure rate is taken as known. */
+export interface Assumed {
+  readonly rate: number;
+  readonly runs: number;
+}
+
+/** The chance that `fisherTest(a, b)` comes out below `level`. */
+export function fisherPower(a: Assumed, b: Assumed, level: number): number {
+  let power = 0;
+  // The fewest failures in b that are significant, and the chance of at least so many. It only rises with a's.
+  let enough = 0;
+  let chanceOfEnough = 1;
+  for (let failed = 0; failed <= a.runs; failed += 1) {
+    const chance = binomialPmf(failed, a.runs, a.rate);
+    if (chance < 1e-9) continue;
+    while (
+      enough <= b.runs &&
+      (enough * a.runs <= failed * b.runs ||
+        fisherTest({ failed, runs: a.runs }, { failed: enough, runs: b.runs }) >= level)
+    ) {
+      chanceOfEnough -= binomialPmf(enough, b.runs, b.rate);
+      enough += 1;
+    }
+    power += chance * Math.max(0, chanceOfEnough);
+  }
+  return power;
 }

@@ -1,3 +1,10 @@
+import type { Origin } from '../harness/history/observation.js';
+
+/** `kubelet.log:12`. */
+export function placeOf({ source, line }: Origin): string {
+  return line === undefined ? source : `${source}:${line}`;
+}
+
 /** At most `length` characters, ending in an ellipsis if some were dropped. */
 export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;

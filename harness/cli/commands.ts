@@ -1,5 +1,8 @@
 import type { DefineCommand } from './command.js';
+import { compare } from './compare.js';
+import { flakes } from './flakes.js';
 import { plan } from './plan.js';
+import { prune } from './prune.js';
 
 /** In the order of `--help`. */
-export const commands: readonly DefineCommand[] = [plan];
+export const commands: readonly DefineCommand[] = [plan, flakes, compare, prune];

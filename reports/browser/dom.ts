@@ -1,3 +1,5 @@
+import * as d3 from 'd3';
+
 /** What the page was given to draw. */
 export function pageData<Data>(): Data {
   return JSON.parse(find('#data').textContent) as Data;
@@ -28,6 +30,13 @@ export function matches(text: string, typed: string): boolean {
     .toLowerCase()
     .split(/\s+/)
     .every((word) => lower.includes(word));
+}
+
+/** A label for a time axis, on the 24-hour clock that logs use. */
+export function tickLabel(tick: Date): string {
+  if (d3.utcSecond(tick) < tick) return d3.utcFormat(':%S.%L')(tick);
+  if (d3.utcMinute(tick) < tick) return d3.utcFormat('%H:%M:%S')(tick);
+  return d3.utcFormat(d3.utcDay(tick) < tick ? '%H:%M' : '%b %-d')(tick);
 }
 
 // Controls that do nothing without a script stay hidden where a CI server forbids scripts.

@@ -13,7 +13,7 @@ export interface LaneView {
   readonly spans: readonly Span[];
 }
 
-const signs: Partial<Record<Tone, string>> = { bad: '✕ ', warn: '! ', fault: '◆ ' };
+const signs: Partial<Record<Tone, string>> = { bad: '✕ ', warn: '! ', fault: '◆ ', planned: '↓ ' };
 const MIN_WIDTH = 3;
 
 export function createLane(lane: Lane): LaneView {
@@ -52,8 +52,7 @@ export function drawLane({ lane, rows }: LaneView, x: TimeScale, selected: Span 
       latest.set(span.tone, mark);
     }
     const drawn = marks.map(({ span, left, right }) => {
-      const labelled = x(span.to) - Math.max(0, x(span.from)) > 24 && !['good', 'gap', 'filled'].includes(span.tone);
-      const mark = element('div', `mark ${span.tone}`, ...(labelled ? [element('span', '', labelOf(span))] : []));
+      const mark = element('div', `mark ${span.tone}`, faceOf(span, Math.min(right, x(span.to)) - left));
       mark.classList.toggle('selected', span === selected);
       mark.classList.toggle('finding-mark', span.finding !== undefined);
       mark.style.cssText = `left:${left}px;width:${right - left}px`;
@@ -78,6 +77,12 @@ function labelOf({ tone, label, count }: Span): string {
   return `${signs[tone] ?? ''}${label}${count ? ` and ${count - 1} more` : ''}`;
 }
 
+/** What fits on a bar: its label, or its sign alone. */
+function faceOf(span: Span, width: number): HTMLElement | string {
+  if (['good', 'note', 'gap', 'filled'].includes(span.tone) || width < 11) return '';
+  return width < 38 ? element('div', 'sign', signs[span.tone] ?? '') : element('span', '', labelOf(span));
+}
+
 export function describeSpan(span: Span): HTMLElement {
   const { from, to, open, count, detail } = span;
   const length = `${count ? 'spread over' : 'for'} ${formatDuration(to - from)}${open ? ', to the end of the evidence' : ''}`;
@@ -86,6 +91,6 @@ export function describeSpan(span: Span): HTMLElement {
     'described',
     element('strong', '', labelOf(span)),
     element('div', 'muted', `${timeOfDay(from)} UTC, ${length}`),
-    detail ?? '',
+    element('div', 'detail', detail ?? ''),
   );
 }

@@ -2,7 +2,7 @@ import * as d3 from 'd3';
 import { formatDuration } from '../../harness/support/units.js';
 import type { Span, TimelineView } from '../timeline/view.js';
 import { createChart, describeChartAt, drawChart } from './charts.js';
-import { element, find, findAll, matches, pageData } from './dom.js';
+import { element, find, findAll, matches, pageData, tickLabel } from './dom.js';
 import { createLane, describeSpan, drawLane, isTrouble, spansAt, timeOfDay, type LaneView } from './lanes.js';
 
 const view = pageData<TimelineView>();
@@ -26,13 +26,6 @@ const axis = d3
 const x = d3.scaleUtc().domain([view.from, view.to]);
 const SHORTEST_VIEW_MS = 2000;
 let selected: Span | undefined;
-
-const clockFormat = d3.utcFormat;
-function tickLabel(tick: Date): string {
-  if (d3.utcSecond(tick) < tick) return clockFormat(':%S.%L')(tick);
-  if (d3.utcMinute(tick) < tick) return clockFormat('%H:%M:%S')(tick);
-  return clockFormat(d3.utcDay(tick) < tick ? '%H:%M' : '%b %-d')(tick);
-}
 
 function shown(): { from: number; to: number; length: number } {
   const [from = 0, to = 0] = x.domain().map(Number);
@@ -193,6 +186,9 @@ for (const button of findAll('[data-key]'))
   button.addEventListener('click', () => actions[button.dataset.key ?? '']?.());
 for (const control of findAll('[data-locate]'))
   control.addEventListener('click', (event) => locate(control.dataset.locate, event));
+for (const button of findAll('button[data-locate]')) {
+  button.hidden = !lanes.some(({ spans }) => spans.some(({ finding }) => finding === button.dataset.locate));
+}
 for (const input of [filter, troubleOnly]) input.addEventListener('input', applyFilter);
 board.addEventListener('keydown', onKey);
 board.addEventListener('mousedown', (event) => {

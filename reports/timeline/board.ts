@@ -4,6 +4,8 @@ import type { Tone } from './view.js';
 const legend: readonly (readonly [Tone, sign: string, meaning: string])[] = [
   ['good', '', 'seen to be well'],
   ['work', '', 'activity'],
+  ['planned', '↓', 'down for planned work'],
+  ['note', '', 'log messages'],
   ['fault', '◆', 'injected fault'],
   ['warn', '!', 'warning'],
   ['bad', '✕', 'failing or down'],

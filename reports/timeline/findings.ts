@@ -1,10 +1,11 @@
+import { earlierFirst } from '../../harness/history/clock.js';
 import type { Finding, Judgement } from '../../harness/history/judgement.js';
 import type { Origin } from '../../harness/history/observation.js';
 import { runFiles } from '../../harness/history/run-record.js';
 import { plural } from '../../harness/support/text.js';
 import { formatDuration } from '../../harness/support/units.js';
 import { badge, html, type Content, type Markup } from '../html/markup.js';
-import { clip, dateTime } from '../text.js';
+import { clip, dateTime, placeOf } from '../text.js';
 import type { ListedFinding } from './layout.js';
 
 const MAX_DESCRIBED = 200;
@@ -14,8 +15,7 @@ const MAX_LINE_LENGTH = 500;
 /** All findings, failures first and then by time. Each check gets an equal share of the room for descriptions. */
 export function listFindings({ checks }: Judgement): ListedFinding[] {
   const share = Math.ceil(MAX_DESCRIBED / checks.filter(({ findings }) => findings.length > 0).length);
-  const time = ({ from }: Finding): number => (from === null ? Number.MAX_VALUE : Date.parse(from));
-  const order = (a: Finding, b: Finding): number => a.severity.localeCompare(b.severity) || time(a) - time(b);
+  const order = (a: Finding, b: Finding): number => a.severity.localeCompare(b.severity) || earlierFirst(a, b);
   return checks
     .flatMap(({ id: check, findings }, number) =>
       findings
@@ -59,22 +59,26 @@ function firstOf(lines: readonly string[]): string[] {
 }
 
 function findingDetails({ check, finding, id }: ListedFinding, open: boolean, linkEvidence: boolean): Markup {
-  const { severity, subject, from, to, summary, evidence, excused } = finding;
+  const { severity, subject, from, to, summary, evidence, evidenceOmitted = 0, excused } = finding;
+  const quoted = evidence.length > MAX_LINES ? [...evidence.slice(0, MAX_LINES - 1), ...evidence.slice(-1)] : evidence;
+  const unquoted = evidence.length - quoted.length + evidenceOmitted;
   const lasted =
-    from !== null && (to === null ? 'had not ended' : `lasted ${formatDuration(Date.parse(to) - Date.parse(from))}`);
+    from !== null &&
+    (to === null
+      ? 'It had not ended when the evidence did.'
+      : `It lasted ${formatDuration(Date.parse(to) - Date.parse(from))}.`);
   return html`<details class="finding" id="${id}" ${open && html`open`}>
     <summary>
       ${badge(severity === 'fail' ? 'bad' : 'warn', severity)} ${timeElement(from)} <strong>${check}</strong>
-      ${clip(summary, MAX_LINE_LENGTH)}
+      ${clip(`${subject} ${summary}`, MAX_LINE_LENGTH)}
     </summary>
     <p class="muted">
-      ${[subject, lasted].filter(Boolean).join(', ')}
-      ${from !== null && html`<button class="needs-script" data-locate="${id}">Show on the timeline</button>`}
+      ${lasted} ${from !== null && html`<button class="needs-script" data-locate="${id}">Show on the timeline</button>`}
     </p>
     <div class="story">
       ${explanation(finding)} ${excused && html`<p>${excuse(excused)}</p>`}
-      ${evidence.slice(0, MAX_LINES).map((origin) => quote(origin, linkEvidence))}
-      ${evidence.length > MAX_LINES && html`<p class="muted">and ${plural(evidence.length - MAX_LINES, 'more line')} of evidence</p>`}
+      ${quoted.map((origin) => quote(origin, linkEvidence))}
+      ${unquoted > 0 && html`<p class="muted">Seen ${plural(unquoted, 'more time')} in between.</p>`}
     </div>
   </details>`;
 }
@@ -86,8 +90,9 @@ function excuse(excused: NonNullable<Finding['excused']>): Content {
   ${/^https?:\/\//.test(link) ? html`<a href="${link}">${link}</a>` : link}`;
 }
 
-function quote({ source, line, text }: Origin, linkEvidence: boolean): Markup {
-  const where = line === undefined ? source : `${source}:${line}`;
+function quote(origin: Origin, linkEvidence: boolean): Markup {
+  const { source, text } = origin;
+  const where = placeOf(origin);
   const isFile = linkEvidence && source.startsWith(`${runFiles.evidence}/`);
   const href = Buffer.from(source).toString().split('/').map(encodeURIComponent).join('/');
   return html`<div class="source muted">${isFile ? html`<a href="${href}">${where}</a>` : where}</div>

@@ -1,3 +1,4 @@
+import { hasDay, hasYear } from '../../harness/history/clock.js';
 import type { Observation } from '../../harness/history/observation.js';
 import { createCharts } from './charts.js';
 import { paint, type Canvas } from './lanes.js';
@@ -24,7 +25,21 @@ const QUEUE_LENGTH = 4096;
 
 /** Folds a history of any length into lanes and charts of a bounded size. */
 export function createTimeline(): Timeline {
-  const canvas: Canvas = { store: createSpanStore(SPAN_BUDGET_BYTES), live: false };
+  // Logs that name no year cannot share an axis with those that do, and what has no day has no place on one.
+  const [dated, yearless] = [createFold(), createFold()];
+  return {
+    observe(observation) {
+      if (hasDay(observation.at)) (hasYear(observation.at) ? dated : yearless).observe(observation);
+    },
+    snapshot() {
+      const [first, second] = [dated.snapshot(), yearless.snapshot()];
+      return first.rows.length === 0 && second.extent !== null ? second : first;
+    },
+  };
+}
+
+function createFold(): Timeline {
+  const canvas: Canvas = { store: createSpanStore(SPAN_BUDGET_BYTES), live: false, disrupted: new Map() };
   const charts = createCharts();
   const queue: Observation[] = [];
   let from = Infinity;
@@ -39,8 +54,6 @@ export function createTimeline(): Timeline {
 
   return {
     observe(observation) {
-      // Evidence without a clock has no place on a time axis.
-      if (!(observation.at > 0 && Number.isFinite(observation.at))) return;
       from = Math.min(from, observation.at);
       to = Math.max(to, observation.at);
       if (queue.push(observation) >= QUEUE_LENGTH) release(QUEUE_LENGTH / 2);

@@ -1,33 +1,20 @@
+import { hasYear } from '../../harness/history/clock.js';
 import type { Condition, Observation, ObservationOf } from '../../harness/history/observation.js';
+import { apiLane, etcdRow, EVERY_LANE, faultLane, groups, nodeRow, operatorRow } from './places.js';
+import { changeOf, paintMessage } from './signals.js';
 import type { Place, SpanStore, State } from './spans.js';
-
-/** From top to bottom. */
-export const groups = {
-  run: 'Run',
-  findings: 'Findings',
-  api: 'API',
-  nodes: 'Nodes',
-  etcd: 'etcd',
-  operators: 'Operators',
-  gaps: 'Not observed',
-} as const;
 
 export interface Canvas {
   readonly store: SpanStore;
   /** A live run saw changes as they came. Saved evidence has only what the cluster says of their time. */
   live: boolean;
+  /** The phase under way, if it is one in which the cluster is not yet, or no longer, meant to be up. */
+  building?: string | undefined;
+  /** The step under way on each node, if it is one that takes the node's services down. */
+  readonly disrupted: Map<string, string>;
 }
 
 type Painters = { [Kind in Observation['kind']]?: (observation: ObservationOf<Kind>, canvas: Canvas) => void };
-
-const apiLane: Place = { group: groups.api, lane: 'availability' };
-const faultLane: Place = { group: groups.run, lane: 'faults' };
-const nodeRows = { ready: 0, step: 1, cordon: 2, pressure: 3 };
-const nodeRow = (lane: string, row: keyof typeof nodeRows): Place => ({
-  group: groups.nodes,
-  lane,
-  row: nodeRows[row],
-});
 
 const endings = {
   passed: {},
@@ -35,18 +22,34 @@ const endings = {
   'cut-short': { detail: 'cut short' },
 } as const;
 
+/** Of operators and machine config pools. */
+const conditionStates = new Map<string, State>([
+  ['Available=False', { tone: 'bad', label: 'Unavailable' }],
+  ['Degraded=True', { tone: 'warn', label: 'Degraded' }],
+  ['Failing=True', { tone: 'warn', label: 'Failing' }],
+  ['Progressing=True', { tone: 'work', label: 'Progressing' }],
+  ['Updating=True', { tone: 'work', label: 'Updating' }],
+]);
+
 const painters: Painters = {
   cluster: (_, canvas) => void (canvas.live = true),
 
-  phase({ at, name, type, state, release, error }, { store }) {
+  phase({ at, name, type, state, release, error }, canvas) {
     const place = { group: groups.run, lane: 'phases', row: type === 'roll' ? 1 : 0 };
-    if (state === 'started') store.set(place, name, at, { tone: 'work', label: release ? `${name} ${release}` : name });
-    else store.end(place, name, at, { ...endings[state], ...(error ? { detail: error } : {}) });
+    const label = release ? `${name} ${release}` : name;
+    if (state === 'started') canvas.store.set(place, name, at, { tone: 'work', label });
+    else canvas.store.end(place, name, at, { ...endings[state], ...(error ? { detail: error } : {}) });
+    if (['provision', 'install', 'restore', 'teardown'].includes(type)) {
+      canvas.building = state === 'started' ? type : undefined;
+    }
   },
 
-  step({ at, node, step, state }, { store }) {
+  step({ at, node, step, state }, { store, disrupted }) {
     if (state === 'started') store.set(nodeRow(node, 'step'), step, at, { tone: 'work', label: step });
     else store.end(nodeRow(node, 'step'), step, at, endings[state]);
+    if (step !== 'reboot' && step !== 'control-plane') return;
+    if (state === 'started') disrupted.set(node, step);
+    else disrupted.delete(node);
   },
 
   fault({ at, id, state, description }, { store }) {
@@ -61,81 +64,95 @@ const painters: Painters = {
     const thing = `gap ${source} ${subject}`;
     const places: Place[] = [{ group: groups.gaps, lane: source }];
     if (source === 'api') places.push(apiLane);
-    if (source === 'etcd') places.push({ group: groups.etcd, lane: subject });
-    if (source === 'objects' && subject === 'nodes') places.push({ group: groups.nodes, lane: EVERY_LANE });
+    if (source === 'etcd') places.push(etcdRow(subject, 'health'));
+    if (source === 'objects' && subject === 'nodes') places.push(nodeRow(EVERY_LANE, 'ready'));
+    const gap: State = { tone: 'gap', label: `${subject} not observed`, detail: reason };
     for (const place of places) {
-      if (state === 'opened')
-        store.set(place, thing, at, { tone: 'gap', label: `${subject} not observed`, detail: reason });
+      if (state === 'opened') store.set(place, thing, at, gap);
       else store.end(place, thing, at, filled ? { tone: 'filled', label: `${subject} read afterwards` } : {});
     }
   },
 
-  node({ at, name, unschedulable, conditions, deleted }, canvas) {
-    const { store } = canvas;
+  node({ at, name, unschedulable, cordonedAt, update, conditions, deleted }, canvas) {
+    const set = (place: Place, thing: string, since: number | undefined, state: State | null): void =>
+      canvas.store.set(place, thing, startOf(since, at, canvas), deleted ? null : state);
     for (const condition of conditions) {
-      const { type, status } = condition;
-      const isReady = type === 'Ready';
-      let state: State | null = null;
-      if (isReady && status === 'True') state = { tone: 'good', label: 'Ready' };
-      else if (isReady) state = { tone: 'bad', label: 'NotReady', detail: detailOf(condition) };
-      else if (status === 'True' && /Pressure$|Unavailable$/.test(type)) {
-        state = { tone: 'warn', label: type, detail: detailOf(condition) };
+      const { type, status, since } = condition;
+      const detail = detailOf(condition);
+      if (type === 'Ready') {
+        const notReady = excused({ tone: 'bad', label: 'NotReady', detail }, canvas, name);
+        set(nodeRow(name, 'ready'), type, since, status === 'True' ? { tone: 'good', label: 'Ready' } : notReady);
+      } else if (/Pressure$|Unavailable$/.test(type)) {
+        set(nodeRow(name, 'pressure'), type, since, status === 'True' ? { tone: 'warn', label: type, detail } : null);
       }
-      store.set(
-        nodeRow(name, isReady ? 'ready' : 'pressure'),
-        type,
-        startOf(condition, at, canvas),
-        deleted ? null : state,
-      );
     }
-    store.set(nodeRow(name, 'cordon'), '', at, unschedulable && !deleted ? { tone: 'work', label: 'cordoned' } : null);
+    set(nodeRow(name, 'cordon'), '', cordonedAt, unschedulable ? { tone: 'work', label: 'cordoned' } : null);
+    const tone = update?.state === 'degraded' ? 'warn' : 'work';
+    set(nodeRow(name, 'step'), 'update', at, update ? { tone, label: update.state, detail: update.reason } : null);
   },
 
-  operator({ at, name, conditions }, canvas) {
-    for (const condition of conditions) {
-      const state = operatorStates[`${condition.type}=${condition.status}`];
-      const row = ['Available', 'Degraded', 'Progressing'].indexOf(condition.type);
-      if (row < 0) continue;
-      const place = { group: groups.operators, lane: name, row };
-      const shown = state ? { ...state, detail: detailOf(condition) } : null;
-      canvas.store.set(place, condition.type, startOf(condition, at, canvas), shown);
-    }
+  operator: ({ at, name, conditions }, canvas) => paintConditions(name, conditions, at, canvas),
+  pool: ({ at, name, conditions }, canvas) => paintConditions(`pool ${name}`, conditions, at, canvas),
+
+  version({ at, release, state, startedAt, conditions }, canvas) {
+    const applying = state === 'completed' ? null : ({ tone: 'work', label: `${state} ${release}` } as const);
+    canvas.store.set(
+      { group: groups.run, lane: 'version' },
+      '',
+      applying ? startOf(startedAt, at, canvas) : at,
+      applying,
+    );
+    paintConditions('cluster version', conditions, at, canvas);
   },
 
-  'api-probe'({ at, ok, error }, { store }) {
-    const state: State = ok
-      ? { tone: 'good', label: 'available' }
-      : { tone: 'bad', label: 'unavailable', detail: error };
-    store.sample(apiLane, '', at, state);
+  signal(observation, { store, live }) {
+    paintMessage(observation, store);
+    const change = live ? undefined : changeOf(observation);
+    if (change) store.set(change[0], change[1], observation.at, change[2]);
   },
 
-  'etcd-status'({ at, member, state, error }, { store }) {
-    const tone = ({ healthy: 'good', unhealthy: 'warn', down: 'bad' } as const)[state];
-    store.sample({ group: groups.etcd, lane: member }, '', at, { tone, label: state, detail: error });
+  'rule-match'({ at, rule, origin }, { store }) {
+    store.sample({ group: groups.messages, lane: rule }, '', at, { tone: 'note', label: rule, detail: origin?.text });
+  },
+
+  'api-probe'({ at, ok, error }, canvas) {
+    const down = excused({ tone: 'bad', label: 'unavailable', detail: error }, canvas);
+    canvas.store.sample(apiLane, '', at, ok ? { tone: 'good', label: 'available' } : down);
+  },
+
+  'etcd-status'({ at, member, state, error }, canvas) {
+    const unwell = excused({ tone: state === 'down' ? 'bad' : 'warn', label: state, detail: error }, canvas, member);
+    canvas.store.sample(
+      etcdRow(member, 'health'),
+      '',
+      at,
+      state === 'healthy' ? { tone: 'good', label: state } : unwell,
+    );
   },
 
   'etcd-metrics'({ at, member, isLeader, hasLeader }, { store }) {
     const following = hasLeader ? null : ({ tone: 'warn', label: 'no leader' } as const);
-    store.sample(
-      { group: groups.etcd, lane: member, row: 1 },
-      '',
-      at,
-      isLeader ? { tone: 'work', label: 'leader' } : following,
-    );
+    store.sample(etcdRow(member, 'leader'), '', at, isLeader ? { tone: 'work', label: 'leader' } : following);
   },
 };
 
-/** Spans in a lane of this name are drawn over the first row of each lane of its group. */
-export const EVERY_LANE = '*';
+/** Downtime that planned work explains is drawn quietly, so that what is loud on the page is news. */
+function excused(state: State, { building, disrupted }: Canvas, node?: string): State {
+  const work = (node === undefined ? undefined : disrupted.get(node)) ?? building;
+  return work === undefined ? state : { ...state, tone: 'planned', label: `${state.label} during ${work}` };
+}
 
-const operatorStates: Readonly<Record<string, State>> = {
-  'Available=False': { tone: 'bad', label: 'Unavailable' },
-  'Degraded=True': { tone: 'warn', label: 'Degraded' },
-  'Progressing=True': { tone: 'work', label: 'Progressing' },
-};
+function paintConditions(lane: string, conditions: readonly Condition[], at: number, canvas: Canvas): void {
+  for (const condition of conditions) {
+    const { type, status, since } = condition;
+    const state = conditionStates.get(`${type}=${status}`);
+    const shown = state ? { ...state, detail: detailOf(condition) } : null;
+    canvas.store.set(operatorRow(lane, type), type, startOf(since, at, canvas), shown);
+  }
+}
 
-function startOf({ since }: Condition, at: number, { live }: Canvas): number {
-  return live || !since ? at : since;
+function startOf(since: number | undefined, at: number, { live }: Canvas): number {
+  return !live && since !== undefined && hasYear(since) === hasYear(at) ? since : at;
 }
 
 function detailOf({ reason, message }: Condition): string {

@@ -1,8 +1,9 @@
+import { hasYear } from '../../harness/history/clock.js';
 import type { Finding } from '../../harness/history/judgement.js';
 import { printable } from '../../harness/support/text.js';
 import { byName } from '../text.js';
 import type { Snapshot } from './fold.js';
-import { EVERY_LANE, groups } from './lanes.js';
+import { EVERY_LANE, groups } from './places.js';
 import { createSpanStore, type Row } from './spans.js';
 import type { Lane, Span, TimelineView } from './view.js';
 
@@ -17,7 +18,11 @@ const FINDING_BUDGET_BYTES = 400_000;
 const MAX_STACK = 4;
 
 /** Arranges a snapshot and the findings as the page shows them; null when nothing has a time. */
-export function layOut(snapshot: Snapshot, findings: readonly ListedFinding[]): TimelineView | null {
+export function layOut(snapshot: Snapshot, listed: readonly ListedFinding[]): TimelineView | null {
+  const timed = listed.filter(({ finding }) => finding.from !== null);
+  const start = (each?: ListedFinding): number => Date.parse(each?.finding.from ?? '');
+  const withYear = hasYear(snapshot.extent?.from ?? start(timed[0]));
+  const findings = timed.filter((each) => hasYear(start(each)) === withYear);
   const times = findings.flatMap(({ finding }) => [finding.from, finding.to]).map((time) => Date.parse(time ?? ''));
   const known = [...times, snapshot.extent?.from, snapshot.extent?.to].filter(
     (time): time is number => Number(time) > 0,
@@ -37,7 +42,6 @@ function findingRows(findings: readonly ListedFinding[], end: number): Row[] {
   const store = createSpanStore(FINDING_BUDGET_BYTES);
   for (const { check, finding, id } of findings) {
     const from = Date.parse(finding.from ?? '');
-    if (!(from > 0)) continue;
     const until = finding.to === null ? { to: end, open: true as const } : { to: Date.parse(finding.to) };
     const tone = finding.severity === 'fail' ? 'bad' : 'warn';
     const span: Span = { from, ...until, tone, label: finding.subject, detail: finding.summary, finding: id };
@@ -51,12 +55,12 @@ function lanesOf(group: string, all: readonly Row[]): Lane[] {
   const overlay = rows.filter(({ lane }) => lane === EVERY_LANE).flatMap(({ spans }) => spans);
   const names = [...new Set(rows.map(({ lane }) => lane))].filter((name) => name !== EVERY_LANE);
   // Findings stay in the order of the story.
-  if (group === groups.run) names.sort().reverse();
+  if (group === groups.run) names.sort((a, b) => Number(b === 'phases') - Number(a === 'phases'));
   else if (group !== groups.findings) names.sort(byName);
   return names.map((name) => {
     const own = rows.filter(({ lane }) => lane === name);
     const stacked = own.flatMap(({ spans, row }) => {
-      if (group === groups.run || group === groups.findings || (group === groups.nodes && row > 0)) return stack(spans);
+      if (group === groups.run || group === groups.findings || row > 0) return stack(spans);
       return [row === 0 ? [...spans, ...overlay].sort((a, b) => a.from - b.from) : spans];
     });
     return { group, name: printable(name), rows: stacked };

@@ -60,11 +60,9 @@ function lead(judgement: Judgement, findings: readonly ListedFinding[], run?: Ru
     >`;
   };
   const line = (trouble: Trouble): Markup =>
-    html`${timeElement(trouble.at)} ${name(trouble)} ${clip(firstLine(trouble.text), 300)}`;
-  // One of each check tells the story better than five of the noisiest.
-  const following = later
-    .filter((trouble, index) => later.findIndex(({ name }) => name === trouble.name) === index)
-    .slice(0, MAX_FOLLOWING);
+    html`${timeElement(trouble.from)} ${name(trouble)} ${clip(firstLine(trouble.text), 300)}
+    ${trouble.repeats > 0 && html`<span class="muted">and ${trouble.repeats} more like it</span>`}`;
+  const following = later.slice(0, MAX_FOLLOWING);
   const left = later.length - following.length;
   return [
     first &&
@@ -118,10 +116,15 @@ function checksSection({ checks }: Judgement): Markup {
   const order: CheckVerdict[] = ['fail', 'unknown', 'warn', 'pass', 'skipped'];
   const rows = checks
     .toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict))
-    .map(({ id, verdict, reason, findings }) => [
+    .map(({ id, verdict, reason, findings, findingsOmitted = 0 }) => [
       badge(moods[verdict], verdict),
       html`<span class="whole">${id}</span>`,
-      clip([findings.length > 0 && plural(findings.length, 'finding'), reason].filter(Boolean).join('; '), 500),
+      clip(
+        [findings.length > 0 && plural(findings.length + findingsOmitted, 'finding'), reason]
+          .filter(Boolean)
+          .join('; '),
+        500,
+      ),
     ]);
   return html`<section>
     <h2>Checks</h2>

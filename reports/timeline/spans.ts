@@ -110,7 +110,7 @@ export function createSpanStore(budgetBytes: number): SpanStore {
       [...tracks.values()]
         .map(({ group, lane, row, spans, open }) => {
           const ongoing = [...open.values()].map(({ from, state, sampledAt }) =>
-            tidy({ ...state, from, to: sampledAt ?? now, open: true }),
+            tidy({ ...state, from, to: sampledAt ?? now, ...((sampledAt ?? now) > now - 2000 && { open: true }) }),
           );
           return { group, lane, row, spans: [...spans, ...ongoing].sort(byStart) };
         })

@@ -1,10 +1,10 @@
 /** What the timeline shows. It is embedded in the page as JSON, and the browser knows nothing else of the run. */
 
 /**
- * `good` was seen to be well, `work` is planned, and `fault` was done on purpose. Nothing was observed in a `gap`;
- * a `filled` one was read afterwards.
+ * `good` was seen to be well. `work` is activity, `planned` is downtime that it explains, and a `fault` was injected.
+ * A `note` is a burst of log messages. Nothing was observed in a `gap`; a `filled` one was read afterwards.
  */
-export type Tone = 'good' | 'work' | 'fault' | 'warn' | 'bad' | 'gap' | 'filled';
+export type Tone = 'good' | 'work' | 'planned' | 'fault' | 'note' | 'warn' | 'bad' | 'gap' | 'filled';
 
 export interface Span {
   readonly from: number;

@@ -114,7 +114,7 @@ export function syntheticJudgement(seconds: number): Judgement {
     subject: `node/${nodeOfTurn(second)}`,
     from: iso(second),
     to: severity === 'fail' ? null : iso(second + 40),
-    summary: `node/${nodeOfTurn(second)} was in trouble for 40s (limit ${severity === 'fail' ? '30s' : '1m'})`,
+    summary: `was in trouble for 40s (limit ${severity === 'fail' ? '30s' : '1m'})`,
     details: ['blocked by pod default/web-1: budget web allows 0 disruptions'],
     likelyCause: 'the other replica never became ready',
     evidence: [1, 2, 3, 4, 5].map((line) => ({

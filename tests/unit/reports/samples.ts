@@ -12,7 +12,7 @@ export const finding = (changes: Partial<Finding> = {}): Finding => ({
   subject: 'node/master-1',
   from: iso(200),
   to: null,
-  summary: 'node/master-1 has been draining for 2m01s (limit 2m)',
+  summary: 'has been draining for 2m01s (limit 2m)',
   evidence: [{ source: 'evidence/master-1/journal.log', line: 12, text: 'cannot evict pod' }],
   ...changes,
 });

@@ -1,0 +1,63 @@
+import type { FlakeSummary } from '../../reports/flakes/summary.js';
+import { linksFrom, writeReport } from '../results/output.js';
+import { parseCount, parseRate, parseSince, selectRuns, type Selection } from '../results/selection.js';
+import { exitCodes } from '../support/errors.js';
+import { plural } from '../support/text.js';
+import { parseDuration } from '../support/units.js';
+import { example, print, printJson, type DefineCommand } from './command.js';
+
+interface Flags extends Selection {
+  readonly maxFailureRate?: number;
+  readonly staleAfter?: number;
+  readonly all?: boolean;
+  readonly json?: boolean;
+  readonly markdown?: string;
+  readonly html?: string;
+}
+
+export const flakes: DefineCommand = (program, exitWith) => {
+  program
+    .command('flakes')
+    .description("Give failure rates across runs, from run directories or any tool's JUnit.")
+    .argument('<path...>', 'a JUnit file or run directory, or a folder with one entry for each run')
+    .option('--since <when>', 'only runs since a date (2026-01-31) or an age (14d)', (text) =>
+      parseSince(text, Date.now()),
+    )
+    .option('--last <n>', 'only the newest n runs', parseCount)
+    .option('--max-failure-rate <rate>', 'exit 1 if a test fails more often than this (10%)', parseRate)
+    .option('--stale-after <duration>', 'warn if the newest run is older (default: from the schedule)', parseDuration)
+    .option('--all', 'list every test, not only those in trouble')
+    .option('--json', 'print one JSON document')
+    .option('--markdown <file>', 'also write the report as Markdown')
+    .option('--html <file>', 'also write a page with a grid of tests by runs')
+    .addHelpText('after', example('virtsoak flakes runs --since 30d --html runs/flakes.html'))
+    .action(async (paths: string[], flags: Flags) => {
+      const { loadResults } = await import('../results/load.js');
+      const { silences, summarize } = await import('../../reports/flakes/summary.js');
+      const { flakesMarkdown, flakesText } = await import('../../reports/flakes/tables.js');
+      const everything = await loadResults(paths);
+      const results = { ...everything, runs: selectRuns(everything.runs, flags) };
+      // A set-up that was retired long ago leaves the report with its runs; but an empty report needs its reason.
+      const watched = results.runs.length > 0 ? results.runs : everything.runs;
+      const summary = summarize(results, silences(watched, Date.now(), flags.staleAfter));
+      if (flags.markdown) await writeReport(flags.markdown, flakesMarkdown(summary, flags));
+      if (flags.html) {
+        const { flakesPage } = await import('../../reports/flakes/page.js');
+        await writeReport(flags.html, flakesPage(summary, results, linksFrom(flags.html)));
+      }
+      if (flags.json) printJson(summary);
+      else print(flakesText(summary, flags));
+      if (flags.maxFailureRate !== undefined) exitWith(gate(summary, flags.maxFailureRate));
+    });
+};
+
+function gate({ tests, wholeRuns }: FlakeSummary, limit: number): number {
+  const over = tests.filter(({ failureRate }) => failureRate !== null && failureRate.value > limit + Number.EPSILON);
+  if (over.length > 0) {
+    process.stderr.write(`virtsoak: ${plural(over.length, 'test')} failed more often than --max-failure-rate allows\n`);
+    return exitCodes.failed;
+  }
+  if (wholeRuns.failureRate !== null) return exitCodes.passed;
+  process.stderr.write('virtsoak: no run had a verdict, so --max-failure-rate cannot be judged\n');
+  return exitCodes.noVerdict;
+}

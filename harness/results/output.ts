@@ -1,0 +1,18 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { LinkTo } from '../../reports/flakes/grid.js';
+import { messageOf, UsageError } from '../support/errors.js';
+
+export async function writeReport(file: string, text: string): Promise<void> {
+  try {
+    await mkdir(path.dirname(file), { recursive: true });
+    await writeFile(file, text);
+  } catch (error) {
+    throw new UsageError(`cannot write ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Relative links, so that a page and its runs can be moved or published together. */
+export function linksFrom(page: string): LinkTo {
+  return (target) => path.relative(path.dirname(page), target).split(path.sep).map(encodeURIComponent).join('/') || '.';
+}

@@ -1,0 +1,33 @@
+import type { Place } from './spans.js';
+
+/** From top to bottom. */
+export const groups = {
+  run: 'Run',
+  findings: 'Findings',
+  api: 'API',
+  nodes: 'Nodes',
+  etcd: 'etcd',
+  operators: 'Operators',
+  messages: 'Logs and events',
+  gaps: 'Not observed',
+} as const;
+
+/** Spans in a lane of this name are drawn over the first row of each lane of its group. */
+export const EVERY_LANE = '*';
+
+export const apiLane: Place = { group: groups.api, lane: 'availability' };
+export const faultLane: Place = { group: groups.run, lane: 'faults' };
+
+const nodeRows = ['ready', 'step', 'cordon', 'pressure'] as const;
+
+export function nodeRow(node: string, row: (typeof nodeRows)[number]): Place {
+  return { group: groups.nodes, lane: node, row: nodeRows.indexOf(row) };
+}
+
+export function etcdRow(member: string, row: 'health' | 'leader'): Place {
+  return { group: groups.etcd, lane: member, row: row === 'health' ? 0 : 1 };
+}
+
+export function operatorRow(name: string, condition: string): Place {
+  return { group: groups.operators, lane: name, row: ['Available', 'Degraded'].indexOf(condition) + 1 };
+}
