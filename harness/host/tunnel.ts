@@ -24,7 +24,7 @@ async function relay(client: net.Socket, host: Host, address: string, port: numb
 
 /**
  * Makes `address:port`, as `host` sees it, a port of this machine. Each client gets a connection of its own, so the port
- * outlives a loss of contact. A client whose connection fails is reset, so that it cannot take a part for the whole.
+ * outlives a loss of contact. A client whose connection fails is reset and not closed, to tell it so.
  */
 export async function forwardPort(host: Host, address: string, port: number): Promise<ForwardedPort> {
   const clients = new Set<net.Socket>();

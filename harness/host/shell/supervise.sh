@@ -15,13 +15,17 @@ fi
 shift
 
 # Programs such as timeout move to a process group of their own. Only a daemon leaves the session.
+# Leaves in $alive the number of its processes, the caller included.
 signal_session() {
   signal=$1
+  alive=0
   for file in /proc/[0-9]*/stat; do
     read -r stat <"$file" || continue
     # shellcheck disable=SC2086 # The fields after the name are state, parent, group and session.
     set -- ${stat##*) }
-    if [ "$4" = $$ ] && [ "$3" != $$ ]; then kill -s "$signal" -- "-$3"; fi
+    if [ "$4" != $$ ] || [ "$1" = Z ]; then continue; fi
+    alive=$((alive + 1))
+    [ "$3" = $$ ] || kill -s "$signal" -- "-$3"
   done
   kill -s "$signal" 0
 }
@@ -40,7 +44,9 @@ exec 3<&0 </dev/null
   read -r _ <&3
   trap '' TERM
   signal_session TERM
-  sleep 2
+  sleep 0.1
+  signal_session 0
+  [ "$alive" -eq 1 ] || sleep 2
   signal_session KILL
 } >/dev/null 2>&1 &
 exec 3<&- 4>&1

@@ -128,6 +128,7 @@ describe.each([
     test.concurrent.for([
       ['and its children', 'sleep 600 & echo $$ $! >"$1"; wait', undefined],
       ['that does not read its input', 'sleep 600 & echo $$ $! >"$1"; wait', Buffer.alloc(3_000_000)],
+      ['that is stopped', 'echo $$ >"$1"; kill -STOP $$', undefined],
       ['that ignores SIGTERM', 'trap "" TERM; sleep 600 & echo $$ $! >"$1"; wait', undefined],
       ['with a child in another process group', `timeout 600 sh -c 'echo $$ >"$0"; exec sleep 600' "$1"`, undefined],
       ['that has exited but left a child on its output', 'sleep 600 2>/dev/null & echo $! >"$1"', undefined],
@@ -138,6 +139,17 @@ describe.each([
       controller.abort(reason);
       expect(await failure).toBe(reason);
       await allEnd(pids);
+    });
+
+    test('an aborted command gets time to tidy up', async () => {
+      const [file, controller] = [fresh(), new AbortController()];
+      const script = `exec 2>/dev/null; trap 'sleep 0.3; rm "$1"; exit' TERM; echo $$ >"$1"; while :; do sleep 0.1; done`;
+      const failure = failureOf(host.run(sh(script, file), { signal: controller.signal }));
+      const pids = await pidsIn(file);
+      controller.abort('enough');
+      expect(await failure).toBe('enough');
+      await allEnd(pids);
+      expect(fs.existsSync(file)).toBe(false);
     });
 
     test('starts nothing under a signal that has aborted', async () => {

@@ -62,7 +62,7 @@ describe('the configuration', () => {
     fs.rmSync(inSsh('id_ed25519'));
     write(`my keys/${user}@127.0.0.1`, sshd.key.private);
     write('conf.d/hv.conf', alias('hv* !hv9', sshd), `User ${user}`, 'IdentityFile "~/.ssh/my keys/%r@%h"');
-    configure(`Include ${inSsh('conf.d/*.conf')}`);
+    configure('Include conf.d/*.conf');
     expect(await landing('ssh://hv1')).toBe(sshd.folder);
   });
 
