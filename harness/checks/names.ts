@@ -31,6 +31,10 @@ export function nodeSubject(node: string | undefined): string {
   return `node/${node ?? 'unnamed'}`;
 }
 
+export function podSubject(pod: string | undefined): string {
+  return `pod/${pod ?? 'unnamed'}`;
+}
+
 /** An etcd member goes by its node's name, or else by the file that holds its log. */
 export function memberSubject({ node, origin }: { node?: string; origin?: { source: string } }): string {
   return `etcd/${node ?? origin?.source ?? 'unnamed'}`;

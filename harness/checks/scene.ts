@@ -1,3 +1,4 @@
+import { hasDay } from '../history/clock.js';
 import type {
   ClusterObservation,
   EvidenceKind,
@@ -75,7 +76,7 @@ export function createScene(): SceneKeeper {
     blind: (source, subject) => gaps.has(`${source}/${subject}`),
     inherited: (resource) =>
       scene.adopted && (scene.settingUp || scene.now - (firstListed.get(resource) ?? Infinity) <= firstListMs),
-    extent: ({ origin }) => origin && extents.get(origin.source),
+    extent: ({ origin, at }) => origin && extents.get(`${hasDay(at)} ${origin.source}`),
     clusterTime: (time) => (scene.cluster ? undefined : time),
   };
 
@@ -118,7 +119,11 @@ export function createScene(): SceneKeeper {
         break;
       }
       case 'evidence':
-        extents.set(observation.source, { from: observation.at, until: observation.until });
+        // A paste can hold both a dated log and a table of ages.
+        extents.set(`${hasDay(observation.at)} ${observation.source}`, {
+          from: observation.at,
+          until: observation.until,
+        });
         for (const kind of observation.holds) holds.add(kind);
         break;
     }

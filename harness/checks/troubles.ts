@@ -51,7 +51,7 @@ export interface Sighting {
   readonly clear?: boolean;
   /** It fails whatever happens next. */
   readonly fatal?: boolean;
-  /** The evidence to keep in place of the observation's own text. */
+  /** The evidence to keep for an observation that is no line of a file. */
   readonly quote?: string;
 }
 
@@ -64,6 +64,8 @@ export interface Troubles<Data> {
   /** Its state has passed, but it is the same trouble if it is seen again within `lapseMs`. */
   release(subject: string, by: Observation, lapseMs: number): void;
   end(subject: string, by: Observation): void;
+  /** Ends it only if the observation is later than its last sighting. */
+  overrule(subject: string, by: Observation): void;
 }
 
 /** The judge's side of a record of troubles. */
@@ -138,8 +140,8 @@ export function createTroubles<Data>(
     trouble.standing = standingOf(trouble);
     trouble.clear = sighting.clear ?? trouble.clear;
     trouble.fatal ||= sighting.fatal ?? false;
-    if (sighting.quote !== undefined) keepEvidence(trouble, { source: by.kind, ...by.origin, text: sighting.quote });
-    else if (by.origin) keepEvidence(trouble, by.origin);
+    const text = by.origin?.line === undefined ? (sighting.quote ?? by.origin?.text) : by.origin.text;
+    if (text !== undefined) keepEvidence(trouble, { source: by.kind, ...by.origin, text });
     return trouble;
   }
 
@@ -161,6 +163,9 @@ export function createTroubles<Data>(
   return {
     see,
     end,
+    overrule(subject, by) {
+      if (by.at > (open.get(keyOf(subject, by))?.last ?? Infinity)) end(subject, by);
+    },
     elapse,
     get: (subject, by) => open.get(keyOf(subject, by)),
     all: (by) => [...open].filter(([key, { subject }]) => key === keyOf(subject, by)).map(([, trouble]) => trouble),

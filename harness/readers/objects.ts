@@ -63,13 +63,16 @@ function prose(value: unknown): string | undefined {
   return whole && clip(whole.replace(/\s+/g, ' ').trim());
 }
 
+/** YAML that was written by hand has these unquoted. */
+export function conditionStatus(value: unknown): Condition['status'] {
+  if (value === true || value === 'True') return 'True';
+  return value === false || value === 'False' ? 'False' : 'Unknown';
+}
+
 function conditions(status: Fields): Condition[] {
   return list(status.conditions).map((condition) => ({
     type: text(condition.type) ?? '',
-    // YAML that was written by hand has these unquoted.
-    status:
-      (['True', 'False'] as const).find((is) => is.toLowerCase() === String(condition.status).toLowerCase()) ??
-      'Unknown',
+    status: conditionStatus(condition.status),
     reason: text(condition.reason),
     message: prose(condition.message),
     since: time(condition.lastTransitionTime),
@@ -109,7 +112,9 @@ function pod({ metadata, spec, status, name, namespace, stamp, deleted }: Parts)
       phase: text(status.phase),
       evicted: status.reason === 'Evicted' ? (prose(status.message) ?? 'Evicted') : undefined,
       startedAt: time(metadata.creationTimestamp) ?? time(status.startTime),
-      labels: Object.fromEntries(Object.entries(fields(metadata.labels)).map(([key, value]) => [key, String(value)])),
+      labels: Object.fromEntries(
+        Object.entries(fields(metadata.labels)).map(([key, value]) => [key, text(value) ?? '']),
+      ),
       containers: statuses.map((each) => container(each, specs)),
       deleted,
     },
@@ -181,12 +186,12 @@ function budget({ spec, status, name, namespace, stamp, deleted }: Parts): Obser
     ...Object.entries(fields(matchLabels)).map(([key, value]) => ({
       key,
       operator: 'In' as const,
-      values: [String(value)],
+      values: [text(value) ?? ''],
     })),
     ...list(matchExpressions).map(({ key, operator, values }) => ({
-      key: String(key),
+      key: text(key) ?? '',
       operator: operator as LabelRequirement['operator'],
-      values: Array.isArray(values) ? values.map(String) : undefined,
+      values: Array.isArray(values) ? values.map((value) => text(value) ?? '') : undefined,
     })),
   ];
   const disruptionsAllowed = count(status.disruptionsAllowed) ?? 0;
@@ -209,6 +214,7 @@ function operator({ status, name, stamp, deleted }: Parts): Observation[] {
 
 function version({ status, stamp }: Parts): Observation[] {
   const [latest = {}, ...earlier] = list(status.history);
+  if (latest.state === undefined) return [];
   const all = conditions(status);
   // The history can be pruned, but Available is true from the end of the install.
   const installed = earlier.length > 0 || all.some(({ type, status }) => type === 'Available' && status === 'True');

@@ -1,4 +1,5 @@
 import type { Signal } from '../history/signal.js';
+import { fields, isFields, parseJson, text } from './json.js';
 import { containerSignatures } from './signatures/containers.js';
 import { controlPlaneSignatures } from './signatures/control-plane.js';
 import { drainSignatures } from './signatures/drains.js';
@@ -33,13 +34,26 @@ export function clip(text: string, length = longestQuote): string {
   return text.length <= length ? text : `${text.slice(0, length / 2)} ... ${text.slice(5 - length / 2)}`;
 }
 
+/** A JSON log record as klog would have printed it, so that a signature knows one structured wording and not two. */
+function flatten(message: string): string {
+  const record = message.startsWith('{') ? parseJson(message) : undefined;
+  if (!isFields(record)) return message;
+  const { msg, message: other, ...rest } = record;
+  const pairs = Object.entries(rest).map(([key, value]) => {
+    const { namespace, name } = fields(value);
+    const reference = [text(namespace), text(name)].filter(Boolean).join('/');
+    return `${key}="${reference || (text(value) ?? (Array.isArray(value) ? `[${value.map(text).join(' ')}]` : ''))}"`;
+  });
+  return [`"${text(msg ?? other) ?? ''}"`, ...pairs].join(' ');
+}
+
 /** What one message of a log or an event means. */
 export function signalsIn(message: string): Signal[] {
   const found = message.match(anyNeedle);
   if (!found) return [];
-  const text = clip(message, longestMessage).replace(/\\+("?)/g, (run, quote: string) => quote || run);
+  const plain = clip(flatten(message), longestMessage).replace(/\\+("?)/g, (run, quote: string) => quote || run);
   const matched = new Set<Signature | undefined>(found.map((needle) => byNeedle.get(needle)));
   return [...matched]
-    .flatMap((signature) => signature?.read(text) ?? [])
+    .flatMap((signature) => signature?.read(plain) ?? [])
     .map((signal) => (signal.detail === undefined ? signal : { ...signal, detail: clip(signal.detail) }));
 }

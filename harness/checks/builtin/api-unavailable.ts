@@ -81,7 +81,9 @@ export default defineCheck({
     function observeComplaint(signal: SignalObservation): void {
       const down = signal.signal === 'api-down';
       const extent = scene.extent(signal);
-      const outage = outages.see(subject, signal, down ? {} : { lapseMs: retryLapseMs });
+      // An outage with a length was measured by probes, as a run's is.
+      const fatal = (signal.tookMs ?? 0) > limits.after;
+      const outage = outages.see(subject, signal, down ? { fatal } : { lapseMs: retryLapseMs });
       outage.clear ||= down ? signal.tookMs === undefined : outage.from - (extent?.from ?? -Infinity) < limits.after;
       outage.data.error = signal.detail;
       remember(outage.data.endpoints, signal.object);
@@ -89,7 +91,7 @@ export default defineCheck({
 
     /** Objects that were listed after the last complaint came from an API that answered. */
     function overrule(by: Observation): void {
-      if (!scene.cluster && by.at > (outages.get(subject, by)?.last ?? Infinity)) outages.end(subject, by);
+      if (!scene.cluster) outages.overrule(subject, by);
     }
 
     return {

@@ -3,6 +3,7 @@ import { createBudgets } from '../budgets.js';
 import { defineCheck } from '../check.js';
 import { backOffLapseMs } from '../lapse.js';
 import { detail, nodeSubject, podName, remember } from '../names.js';
+import { coveredShare } from '../rate.js';
 import type { Trouble } from '../troubles.js';
 
 const blockersShown = 5;
@@ -71,6 +72,7 @@ export default defineCheck({
     function observeNode(node: NodeObservation): void {
       const subject = nodeSubject(node.name);
       const { update } = node;
+      if (!scene.cluster) drains.overrule(nodeSubject(undefined), node);
       const gaveUp = update?.state === 'degraded' && /failed to drain/.test(update.reason ?? '');
       if (!node.deleted && (gaveUp || update?.state === 'draining')) {
         const quote = `node ${node.name}: ${update.reason ?? 'a drain is pending'}`;
@@ -86,13 +88,15 @@ export default defineCheck({
     function observeSignal(signal: SignalObservation): void {
       const { pod } = signal;
       const node = signal.node ?? budgets.nodeOf(pod ?? '');
-      // A line that names no node belongs to the drain that began last.
-      const subject = (node === undefined ? drains.all(signal).at(-1)?.subject : undefined) ?? nodeSubject(node);
+      // A line that names no node belongs to the drain that its log told of last.
+      const sameLog = ({ evidence }: Trouble<Drain>): boolean => evidence[0]?.source === signal.origin?.source;
+      const subject =
+        (node === undefined ? drains.all(signal).findLast(sameLog)?.subject : undefined) ?? nodeSubject(node);
       const drain = drains.get(subject, signal);
       switch (signal.signal) {
         case 'drain-started':
           // In a run, steps and the nodes themselves say when a drain begins, and they also say when it ends.
-          if (!scene.cluster) drains.see(subject, signal, { since: signal.event?.firstAt });
+          if (!scene.cluster) drains.see(subject, signal);
           break;
         case 'evicting':
           if (drain) remember(drain.data.leaving, pod);
@@ -101,8 +105,7 @@ export default defineCheck({
           if (drain && pod !== undefined) depart(drain, pod);
           break;
         case 'eviction-refused': {
-          const extent = scene.extent(signal);
-          const clear = extent !== undefined && extent.until - extent.from < limits.after;
+          const clear = coveredShare(scene, signal, limits.after) < 1;
           const { data } = drains.see(subject, signal, { lapseMs: backOffLapseMs, ...(clear && { clear }) });
           if (pod !== undefined && data.refused.size < 1000) data.refused.set(pod, budgets.covering(pod));
           break;

@@ -1,5 +1,4 @@
 import type { EtcdStatusObservation, Millis, Observation, SignalObservation } from '../../history/observation.js';
-import { plural } from '../../support/text.js';
 import { MINUTE, SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { detail, memberSubject } from '../names.js';
@@ -19,7 +18,7 @@ export default defineCheck({
     planned: { type: 'duration', default: '15m', about: 'How long planned work may keep a member away.' },
   },
   needs: ['etcd'],
-  reads: ['etcd-log', 'etcd-health', 'operators'],
+  reads: ['etcd-log', 'etcd-health'],
   causes: ['static-pod-invalid', 'disk-pressure', 'cert-expired', 'oom-killed', 'etcd-slow'],
   start({ limits, scene, track }) {
     /** The latest word of each member that can be asked, and since when it has been so. */
@@ -29,7 +28,7 @@ export default defineCheck({
       limitMs: limits.after,
       plannedMs: limits.planned,
       // One election leaves every member unable to read for a moment.
-      noticeMs: () => (scene.cluster ? 3 * SECOND : 0),
+      noticeMs: () => (scene.cluster ? 3 * SECOND : SECOND),
       data: () => ({ members: new Map<string, string>(), error: undefined as string | undefined }),
       standing: () => (scene.settingUp ? 'excused' : scene.controlPlaneAway(settleMs) ? 'planned' : 'counts'),
       describe: ({ data }, { was, span }) => ({
@@ -59,7 +58,7 @@ export default defineCheck({
       data: () => ({ rounds: 0 }),
       describe: ({ data }, { was, span }) => ({
         summary: `${was} without a leader ${span}`,
-        details: data.rounds > 1 ? [`it started ${plural(data.rounds, 'election')}`] : [],
+        details: data.rounds > 1 ? [`it tried ${data.rounds} times to find one`] : [],
       }),
     });
 
@@ -129,6 +128,13 @@ export default defineCheck({
       },
       signal(signal) {
         if (unwatched() && signal.signal.startsWith('etcd-')) observeSignal(signal);
+      },
+      operator(operator) {
+        const lost = operator.conditions.find(
+          ({ status, reason }) => status === 'False' && reason?.includes('NoQuorum'),
+        );
+        if (operator.name !== 'etcd' || !lost || scene.cluster) return;
+        outages.see(quorum, operator, { since: lost.since, clear: true }).data.error = lost.message;
       },
       node(node) {
         if (!scene.cluster) overrule(node);

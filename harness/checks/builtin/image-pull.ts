@@ -2,7 +2,8 @@ import type { Observation, PodObservation, SignalObservation } from '../../histo
 import { SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { backOffLapseMs, podSyncLapseMs, repeating } from '../lapse.js';
-import { detail, podName, remember } from '../names.js';
+import { detail, podName, podSubject, remember } from '../names.js';
+import { coveredShare } from '../rate.js';
 
 const pullFailures = new Set([
   'ErrImagePull',
@@ -94,11 +95,9 @@ export default defineCheck({
       const { object: image, pod, node, detail: error } = signal;
       // Some messages name only the pod, and follow one that named the image.
       const known = image === undefined ? pulls.all(signal).find(({ data }) => data.waiting.has(pod ?? '')) : undefined;
-      const subject = image === undefined ? (known?.subject ?? (pod && `pod/${pod}`)) : `image/${image}`;
-      if (subject === undefined) return;
+      const subject = image === undefined ? (known?.subject ?? podSubject(pod)) : `image/${image}`;
       const backedOff = signal.signal === 'pull-backoff';
-      const extent = scene.extent(signal);
-      const short = extent !== undefined && extent.until - extent.from < limits.after;
+      const short = coveredShare(scene, signal, limits.after) < 1;
       const clear = backedOff || short || lastingErrors.some(([pattern]) => pattern.test(error ?? ''));
       const sighting = repeating(signal, scene, backedOff ? podSyncLapseMs : backOffLapseMs);
       const { data } = pulls.see(subject, signal, { ...sighting, ...(clear && { clear }) });

@@ -4,10 +4,11 @@ import { capture, errorIn, goDuration, podIn, type Signature } from './signature
 const imageIn = (text: string): string | undefined =>
   capture(
     text,
-    /(?:[Pp]ull(?:ing|ed)?|unpack|inspect|Container) image "([^"\s]+)"/,
+    // The image as the pod names it comes first. The runtime's own error spells it out in full.
+    / image="([^"\s]+)"/,
     /PullImage "([^"\s]+)"/,
+    /(?:[Pp]ull(?:ing|ed)?|unpack|inspect|Container) image "([^"\s]+)"/,
     /(?:image tag|image name) "([^"\s]+)"/,
-    /\bimage="([^"\s]+)"/,
     /Pulled image: (\S+?)"?(?:\s|$)/,
   );
 
@@ -15,7 +16,7 @@ function pullFailure(text: string): Signal | undefined {
   // The runtime reports a pull that was abandoned because its pod went away as a failure too.
   if (/context canceled|code = Canceled/.test(text)) return undefined;
   const backedOff = /Back-off pulling image|ImagePullBackOff/.test(text);
-  const object = capture(text, /^[^"]*"PullImage from.*\bimage="([^"\s]+)"/) ?? imageIn(text);
+  const object = imageIn(text);
   // Status dumps and tables of other things name these reasons without reporting a failure.
   if (object === undefined && !/with (?:ErrImage|ImagePull|InvalidImage)|^Error: /.test(text)) return undefined;
   const detail = backedOff ? capture(text, /ErrImagePull: (.*?)"*(?: pod=|$)/) : errorIn(text);

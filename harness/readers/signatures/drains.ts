@@ -8,7 +8,7 @@ const nodeIn = (text: string): string | undefined =>
     /Node (\S+) is reporting/,
     /unable to drain node "([^"]+)"/,
     /(?:^|\] )node ([\w.-]+): /,
-    /^node[/ ]"?([\w.-]+)"? (?:already )?(?:cordoned|uncordoned|drained)/,
+    /^node[/ ]"?([\w.-]+)"? (?:uncordoned|drained)/,
   );
 
 function podsIn(text: string): string[] {
@@ -37,7 +37,13 @@ export const drainSignatures: readonly Signature[] = [
     read: failures,
   },
   {
-    needles: ['Cannot evict pod', 'more than one PodDisruptionBudget', 'global timeout reached'],
+    needles: [
+      'Cannot evict pod',
+      'more than one PodDisruptionBudget',
+      'global timeout reached',
+      'Draining failed with',
+      'Drain failed. ',
+    ],
     read(text) {
       if (/(?:failed|unable) to drain node/.test(text)) return undefined;
       const refusal = { signal: 'eviction-refused', node: nodeIn(text) } as const;
@@ -50,13 +56,11 @@ export const drainSignatures: readonly Signature[] = [
     read: (text) => ({ signal: 'drain-started', node: nodeIn(text) }),
   },
   {
-    needles: ['cordoned', ' drained', 'drain complete', 'applying completion annotation', 'Changes to OS staged'],
+    needles: [' uncordoned', ' drained', 'drain complete', 'applying completion annotation', 'Changes to OS staged'],
     read(text) {
       const node = nodeIn(text);
       const ended = /^node\S* .*(?:drained|uncordoned)|\] drain complete|completion annotation|OS staged/.test(text);
-      if (ended) return { signal: 'drain-ended', node };
-      // A cordon alone is no drain. It names the node for the lines that follow.
-      return node !== undefined && text.startsWith('node') ? { signal: 'evicting', node } : undefined;
+      return ended ? { signal: 'drain-ended', node } : undefined;
     },
   },
   {

@@ -1,7 +1,7 @@
 import { capture, errorIn, goDuration, type Signature } from './signature.js';
 
 const took = (text: string, plain: RegExp): number | undefined =>
-  goDuration(capture(text, /"(?:took|exceeded-duration)":\s*"([^"]+)"/, plain));
+  goDuration(capture(text, /\b(?:took|exceeded-duration)="([^"]+)"/, plain));
 
 /** etcd's plain text (up to 3.4) and its JSON (from 3.4), and what its clients say of it. */
 export const etcdSignatures: readonly Signature[] = [
@@ -10,10 +10,14 @@ export const etcdSignatures: readonly Signature[] = [
     read: (text) =>
       /lost leader [\da-f]+ at term|quorum is not/.test(text) ? { signal: 'etcd-leader-lost' } : undefined,
   },
-  { needles: ['is starting a new election'], read: () => ({ signal: 'etcd-election' }) },
   {
-    needles: ['elected leader', 'changed leader from', 'became leader at term'],
-    read: (text) => (/ at term \d/.test(text) ? { signal: 'etcd-leader-elected' } : undefined),
+    // A member that has just started announces itself through raft, which fails for as long as it finds no leader.
+    needles: ['is starting a new election', 'publish error: etcdserver', 'failed to publish local member'],
+    read: (text) => (/server stopped|request cancelled/.test(text) ? undefined : { signal: 'etcd-election' }),
+  },
+  {
+    needles: ['elected leader', 'changed leader from', 'became leader at term', 'ready to serve client requests'],
+    read: (text) => (/ at term \d|ready to serve/.test(text) ? { signal: 'etcd-leader-elected' } : undefined),
   },
   {
     needles: ['etcdserver: no leader', 'RAFT NO LEADER', '/health error; no leader', 'false due to no leader'],
@@ -40,9 +44,9 @@ export const etcdSignatures: readonly Signature[] = [
   {
     needles: ['rejected connection'],
     read(text) {
-      const client = capture(text, /"remote-addr":\s*"([^"]*?)(?::\d+)?"/, /connection from "([^"]*?)(?::\d+)?"/);
+      const client = capture(text, /remote-addr="([^"]*?)(?::\d+)?"/, /connection from "([^"]*?)(?::\d+)?"/);
       if (client === undefined && !/^rejected connection/.test(text)) return undefined;
-      return { signal: 'etcd-rejected', object: client, detail: capture(text, /error"?:? ?"(.*?)"[,})]/) };
+      return { signal: 'etcd-rejected', object: client, detail: capture(text, /error[= ]"([^"]*)"/) };
     },
   },
 ];

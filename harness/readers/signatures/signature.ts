@@ -39,7 +39,5 @@ export function goDuration(text: string | undefined): number | undefined {
 
 /** The error of a structured line, or else the whole message without its klog header. */
 export function errorIn(text: string): string {
-  return (
-    capture(text, /\b(?:err|error)="(.*?)"(?: \w+=|\s*$)/, /"error":"(.*?)"[,}]/, /\.go:\d+\] (.*)/) ?? text.trim()
-  );
+  return capture(text, /\b(?:err|error)="(.*?)"(?: \w+=|\s*$)/, /\.go:\d+\] (.*)/) ?? text.trim();
 }

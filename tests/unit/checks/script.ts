@@ -38,6 +38,7 @@ export function play({ masters = 3, distro = 'kubeadm', boot = 'install', hold =
     wait(seconds, each = () => {}) {
       for (let second = 0; second < seconds; second += 1) {
         run.now += 1000;
+        run.emit({ kind: 'load', load: 5, cpus: 2 });
         if (!cut.has('api/endpoint'))
           run.emit({ kind: 'api-probe', ok: !run.apiError, tookMs: 3, error: run.apiError });
         for (const [member, state] of Object.entries(run.etcd)) {

@@ -1,0 +1,98 @@
+import type { ContainerState, PodObservation, SignalObservation } from '../../history/observation.js';
+import { plural } from '../../support/text.js';
+import { formatDuration, MINUTE, SECOND } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { podSyncLapseMs, repeating } from '../lapse.js';
+import { detail, podName, podSubject, remember } from '../names.js';
+import { coveredShare } from '../rate.js';
+
+/** After a reboot, containers fail until what they depend on is back, and then sit out a back-off. */
+const settleMs = 2 * MINUTE;
+/** The kubelet's back-off starts at 10 seconds and doubles, so it is this long after the third crash in a row. */
+const thirdBackOffMs = 40 * SECOND;
+
+interface Loop {
+  readonly containers: Set<string>;
+  node?: string;
+  restarts?: number;
+  lastExit?: ContainerState['lastExit'];
+  backOffMs?: number;
+}
+
+/** Between two back-offs a looping container is shown as having failed to start, or as having exited. */
+function looping({ waiting, exited, restarts, lastExit }: ContainerState): boolean {
+  if (waiting?.reason === 'CrashLoopBackOff') return true;
+  if (waiting?.reason === 'RunContainerError') return restarts > 0;
+  return exited === true && lastExit?.code !== 0 && restarts >= 3;
+}
+
+export default defineCheck({
+  id: 'crash-loop',
+  about: 'No container keeps crashing as soon as it starts.',
+  limits: {
+    after: { type: 'duration', default: '3m', about: 'How long a pod may be in a crash loop.' },
+    planned: { type: 'duration', default: '15m', about: 'How long it may be in one while planned work explains it.' },
+  },
+  needs: ['objects/pods'],
+  reads: ['pods', 'events', 'kubelet-log'],
+  causes: ['oom-killed', 'etcd-quorum', 'api-unavailable', 'cert-expired', 'disk-pressure'],
+  start({ limits, scene, track }) {
+    const loops = track<Loop>({
+      limitMs: limits.after,
+      plannedMs: limits.planned,
+      noticeMs: 30 * SECOND,
+      data: () => ({ containers: new Set() }),
+      standing: ({ data, lapsesAt }) => {
+        if (scene.settingUp || (lapsesAt === Infinity && scene.blind('objects', 'pods'))) return 'excused';
+        return scene.disturbed(data.node, settleMs) || scene.controlPlaneAway(settleMs) ? 'planned' : 'counts';
+      },
+      describe: ({ data: { containers, node, restarts, lastExit, backOffMs } }, { was, span }) => ({
+        summary: `${was} in a crash loop ${span}`,
+        details: [
+          ...detail('containers', containers),
+          ...detail('node', node),
+          ...(restarts === undefined ? [] : [`restarted ${plural(restarts, 'time')}`]),
+          ...detail('last exit', lastExit && `code ${lastExit.code}${lastExit.reason ? ` (${lastExit.reason})` : ''}`),
+          ...detail('back-off', backOffMs === undefined ? undefined : formatDuration(backOffMs)),
+        ],
+      }),
+    });
+
+    function observePod(pod: PodObservation): void {
+      const subject = podSubject(podName(pod));
+      if (pod.deleted || pod.phase === 'Succeeded' || pod.phase === 'Failed') return loops.end(subject, pod);
+      const crashing = pod.containers.filter(looping);
+      for (const { name, restarts, lastExit, waiting } of crashing) {
+        const quote = `pod ${podName(pod)}: ${waiting?.message ?? waiting?.reason ?? `container ${name} exited`}`;
+        const { data } = loops.see(subject, pod, { clear: true, quote });
+        Object.assign(data, { node: pod.node, restarts, lastExit });
+        remember(data.containers, name || undefined);
+      }
+      if (crashing.length > 0) return;
+      // A looping container also runs for a moment, so in a run only time tells that it has recovered.
+      if (!scene.cluster && pod.containers.every(({ ready, exited }) => ready || exited)) loops.end(subject, pod);
+      else loops.release(subject, pod, podSyncLapseMs);
+    }
+
+    function observeBackOff(signal: SignalObservation): void {
+      const { pod, node, container, tookMs, event } = signal;
+      const clear =
+        (tookMs ?? 0) >= thirdBackOffMs || (event?.count ?? 0) >= 5 || coveredShare(scene, signal, limits.after) < 1;
+      const { data } = loops.see(podSubject(pod), signal, {
+        ...repeating(signal, scene, podSyncLapseMs),
+        ...(clear && { clear }),
+      });
+      data.node ??= node;
+      data.backOffMs = tookMs ?? data.backOffMs;
+      remember(data.containers, container);
+    }
+
+    return {
+      pod: observePod,
+      signal(signal) {
+        if (signal.signal === 'crash-backoff') observeBackOff(signal);
+        else if (signal.signal === 'pod-removed') loops.end(podSubject(signal.pod), signal);
+      },
+    };
+  },
+});

@@ -1,0 +1,51 @@
+import { MINUTE } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { detail, memberSubject, remember } from '../names.js';
+import { coveredShare, createRates, rateLimit } from '../rate.js';
+
+/** However short an extract is, a handful of rejections is one client failing once. */
+const fewest = 5;
+
+export default defineCheck({
+  id: 'etcd-connection-storm',
+  about: 'etcd is not flooded with connections that it rejects.',
+  limits: {
+    rejections: { type: 'count', default: 60, about: 'How many connections one member may reject in the window.' },
+    window: { type: 'duration', default: '1m', about: 'The window for `rejections`.' },
+    after: { type: 'duration', default: '2m', about: 'How long the rate may stay above that.' },
+  },
+  needs: ['etcd-log'],
+  reads: ['etcd-log'],
+  causes: ['cert-expired'],
+  start({ limits, scene, track }) {
+    const tally = createRates(limits.window);
+    const storms = track({
+      limitMs: limits.after,
+      data: () => ({ peak: 0, clients: new Set<string>(), error: undefined as string | undefined }),
+      // An API server opens a connection for each kind of object, and drops them all when it stops.
+      standing: () => (scene.settingUp || scene.mastersDisturbed(0) ? 'excused' : 'counts'),
+      describe: ({ data: { peak, clients, error } }, { was, span }) => ({
+        summary: `${was} flooded with connections that it rejected ${span}`,
+        details: [
+          `peak: ${peak} rejections ${rateLimit(limits.rejections, limits.window)}`,
+          ...detail('clients', clients),
+          ...detail('last error', error),
+        ],
+      }),
+    });
+    return {
+      signal(signal) {
+        if (signal.signal !== 'etcd-rejected') return;
+        const subject = memberSubject(signal);
+        const { count } = tally(subject, signal.at);
+        const share = coveredShare(scene, signal, limits.window);
+        if (count <= Math.max(limits.rejections * share, Math.min(fewest, limits.rejections))) return;
+        const clear = coveredShare(scene, signal, limits.after + limits.window) < 1;
+        const { data } = storms.see(subject, signal, { lapseMs: Math.min(limits.window, MINUTE), clear });
+        data.peak = Math.max(data.peak, count);
+        data.error = signal.detail;
+        remember(data.clients, signal.object);
+      },
+    };
+  },
+});

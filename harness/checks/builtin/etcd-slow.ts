@@ -1,0 +1,119 @@
+import type {
+  EtcdMetricsObservation,
+  LoadObservation,
+  Millis,
+  Observation,
+  SignalObservation,
+} from '../../history/observation.js';
+import { formatDuration, MINUTE, SECOND } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { p99AtLeast } from '../histogram.js';
+import { memberSubject } from '../names.js';
+import { coveredShare, createRates, rateLimit } from '../rate.js';
+
+const lapseMs = 2 * MINUTE;
+/** Percentiles are taken over the scrapes of this long. */
+const scrapesMs = MINUTE;
+/** etcd's own threshold for a slow fsync, and its election timeout. */
+const stallMs = SECOND;
+
+interface Slowness {
+  /** The worst of each measure, and how it reads. */
+  readonly worst: Map<string, { value: number; line: string }>;
+  load?: LoadObservation;
+}
+
+export default defineCheck({
+  id: 'etcd-slow',
+  about: 'etcd is not held up by its disk or starved of CPU.',
+  limits: {
+    fsync: { type: 'duration', default: '500ms', about: 'The highest 99th percentile of WAL fsyncs.' },
+    commit: { type: 'duration', default: '500ms', about: 'The highest 99th percentile of backend commits.' },
+    stalls: { type: 'count', default: 2, about: 'How many stalls one member may log in the window.' },
+    applies: { type: 'count', default: 250, about: 'How many slow applies one member may log in the window.' },
+    window: { type: 'duration', default: '5m', about: 'The window for `stalls` and `applies`.' },
+    after: { type: 'duration', default: '10m', about: 'How long a member may stay past any of these.' },
+  },
+  needs: ['etcd', 'etcd-log'],
+  reads: ['etcd-log'],
+  start({ limits, scene, track }) {
+    const tally = createRates(limits.window);
+    const lastStall = new Map<string, Millis>();
+    const scrapes = new Map<string, EtcdMetricsObservation[]>();
+    let load: LoadObservation | undefined;
+
+    const slow = track<Slowness>({
+      limitMs: limits.after,
+      data: () => ({ worst: new Map() }),
+      describe: ({ data: { worst, load } }, { was, span }) => ({
+        summary: `${was} slow ${span}`,
+        details: [
+          ...[...worst.values()].map(({ line }) => line),
+          ...(load ? [`hypervisor: load up to ${load.load.toFixed(1)} on ${load.cpus} CPUs`] : []),
+        ],
+        likelyCause: likelyCause(worst.has('fsync') || worst.has('commit'), load),
+      }),
+    });
+
+    function note(subject: string, by: Observation, measure: string, value: number, line: string): void {
+      const { data } = slow.see(subject, by, { lapseMs, clear: !scene.cluster, quote: line });
+      if (value >= (data.worst.get(measure)?.value ?? 0)) data.worst.set(measure, { value, line });
+      if (load && load.load >= (data.load?.load ?? 0)) data.load = load;
+    }
+
+    function observeScrape(scrape: EtcdMetricsObservation): void {
+      // The counts start again with the process.
+      const kept = (scrapes.get(scrape.member) ?? []).filter(
+        ({ at, fsync }, index, all) =>
+          fsync.count <= scrape.fsync.count && (scrape.at - at <= scrapesMs || index === all.length - 1),
+      );
+      scrapes.set(scrape.member, [...kept, scrape]);
+      const [first] = kept;
+      for (const measure of ['fsync', 'commit'] as const) {
+        const p99 = first ? p99AtLeast(first[measure], scrape[measure]) : 0;
+        if (p99 === 0 || p99 < limits[measure]) continue;
+        const line = `${measure}: 99th percentile above ${formatDuration(p99)} (limit ${formatDuration(limits[measure])})`;
+        note(`etcd/${scrape.member}`, scrape, measure, p99, line);
+      }
+    }
+
+    /** A short extract is held to its share of the limit, down to a floor that keeps one line from being a rate. */
+    function count(signal: SignalObservation, measure: 'stalls' | 'applies', floor: number): void {
+      const subject = memberSubject(signal);
+      const seen = tally(`${measure} ${subject}`, signal.at).count;
+      const share = coveredShare(scene, signal, limits.window);
+      if (seen <= Math.max(limits[measure] * share, Math.min(floor, limits[measure]))) return;
+      const name = measure === 'stalls' ? 'stalls of a second or late heartbeats' : 'slow applies';
+      const within = share < 1 ? ` in an extract of ${formatDuration(share * limits.window)}` : '';
+      note(subject, signal, measure, seen, `${name}: ${seen}${within} ${rateLimit(limits[measure], limits.window)}`);
+    }
+
+    function observeSignal(signal: SignalObservation): void {
+      const apply = signal.signal === 'etcd-slow-apply';
+      const fsync = signal.signal === 'etcd-slow-fsync';
+      if (!apply && !fsync && signal.signal !== 'etcd-slow-read' && signal.signal !== 'etcd-late-heartbeat') return;
+      // Requests queue whenever a member or its leader is restarted.
+      if (scene.settingUp || scene.mastersDisturbed(30 * SECOND)) return;
+      if (apply) count(signal, 'applies', 3);
+      if (apply && (signal.tookMs ?? 0) < stallMs) return;
+      // One stall is logged once for each peer, and once for each request that it held up.
+      const subject = memberSubject(signal);
+      if (Math.abs(signal.at - (lastStall.get(subject) ?? -Infinity)) < stallMs && !fsync) return;
+      lastStall.set(subject, signal.at);
+      count(signal, 'stalls', apply || signal.signal === 'etcd-slow-read' ? 1 : 0);
+    }
+
+    return {
+      load: (observation) => (load = observation),
+      'etcd-metrics'(scrape) {
+        if (!scene.settingUp) observeScrape(scrape);
+      },
+      signal: observeSignal,
+    };
+  },
+});
+
+function likelyCause(diskIsSlow: boolean, load: LoadObservation | undefined): string | undefined {
+  if (diskIsSlow) return "the disk under etcd's data is slow";
+  return load && load.load > 2 * load.cpus ? 'the hypervisor is overloaded' : undefined;
+}

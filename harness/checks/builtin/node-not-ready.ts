@@ -1,0 +1,80 @@
+import type { NodeObservation, SignalObservation } from '../../history/observation.js';
+import { MINUTE, SECOND } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { detail, nodeSubject } from '../names.js';
+
+/** The node controller waits up to 50 seconds for a heartbeat, so it can mark a node after the work is over. */
+const settleMs = 90 * SECOND;
+/** A kubelet repeats what keeps it from being ready every few seconds. */
+const complaintLapseMs = 30 * SECOND;
+
+export default defineCheck({
+  id: 'node-not-ready',
+  about: 'Nodes stay Ready, and come back from a planned reboot.',
+  limits: {
+    after: { type: 'duration', default: '1m', about: 'How long a node may be unready with no work on it.' },
+    planned: { type: 'duration', default: '15m', about: 'How long it may be unready for planned work.' },
+  },
+  needs: ['objects/nodes'],
+  reads: ['nodes', 'events', 'intervals', 'kubelet-log'],
+  causes: ['cert-expired', 'disk-pressure', 'oom-killed', 'api-unavailable'],
+  start({ limits, scene, track }) {
+    /** Nodes that saved evidence shows to be rebooting for an update, or joining. */
+    const expected = new Set<string>();
+    const unready = track({
+      limitMs: limits.after,
+      plannedMs: limits.planned,
+      noticeMs: ({ standing }) => (scene.cluster ? 0 : standing === 'planned' ? limits.planned : 0),
+      data: () => ({ why: undefined as string | undefined }),
+      standing: ({ subject }) => {
+        if (scene.settingUp || scene.blind('objects', 'nodes')) return 'excused';
+        const planned =
+          expected.has(subject) ||
+          scene.disturbed(subject.slice('node/'.length), settleMs) ||
+          scene.controlPlaneAway(settleMs);
+        return planned ? 'planned' : 'counts';
+      },
+      describe: ({ data }, { was, span }) => ({ summary: `${was} unready ${span}`, details: detail('why', data.why) }),
+    });
+
+    function observeNode(node: NodeObservation): void {
+      const subject = nodeSubject(node.name);
+      const ready = node.conditions.find(({ type }) => type === 'Ready');
+      if (!scene.cluster) unready.overrule(nodeSubject(undefined), node);
+      if (node.deleted || ready?.status === 'True') return unready.end(subject, node);
+      if (!ready) return;
+      const since = scene.clusterTime(ready.since);
+      const joining = (since ?? Infinity) - (node.createdAt ?? -Infinity) < MINUTE && since !== node.at;
+      if (!scene.cluster && (joining || node.update?.state === 'working')) expected.add(subject);
+      const why = [ready.reason, ready.message].filter(Boolean).join(': ');
+      const quote = `node ${node.name}: Ready is ${ready.status}`;
+      const trouble = unready.see(subject, node, { since, clear: true, quote });
+      trouble.data.why = why;
+    }
+
+    /** A run watches the nodes themselves. */
+    function observeSignal(signal: SignalObservation): void {
+      const subject = nodeSubject(signal.node);
+      if (signal.signal === 'node-rebooting') expected.add(subject);
+      else if (signal.signal === 'node-ready') {
+        unready.end(subject, signal);
+        expected.delete(subject);
+      } else if (signal.signal === 'node-not-ready' || signal.signal === 'node-unwell') {
+        // Every kubelet starts without a network, so only time makes that complaint a failure.
+        const starting = /network (?:plugin )?(?:is )?not ready|may not have completed yet/i.test(signal.detail ?? '');
+        // A kubelet logs that it is ready again only at a verbosity that few clusters use.
+        const lapseMs =
+          signal.signal === 'node-unwell' ? complaintLapseMs : signal.detail && !signal.event ? settleMs : undefined;
+        const { data } = unready.see(subject, signal, { lapseMs, clear: !starting });
+        data.why = signal.detail ?? data.why;
+      }
+    }
+
+    return {
+      node: observeNode,
+      signal(signal) {
+        if (!scene.cluster && signal.signal.startsWith('node-')) observeSignal(signal);
+      },
+    };
+  },
+});

@@ -1,0 +1,79 @@
+import type { Condition, OperatorObservation, SignalObservation } from '../../history/observation.js';
+import { MINUTE } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+
+/** The status of each condition that means trouble, and the word for it. */
+const troubled = { Available: ['False', 'unavailable'], Degraded: ['True', 'degraded'] } as const;
+type Watched = keyof typeof troubled;
+
+const signalled: Partial<Record<SignalObservation['signal'], Pick<Condition, 'type' | 'status'>>> = {
+  'operator-degraded': { type: 'Degraded', status: 'True' },
+  'operator-not-degraded': { type: 'Degraded', status: 'False' },
+  'operator-unavailable': { type: 'Available', status: 'False' },
+  'operator-available': { type: 'Available', status: 'True' },
+};
+
+export default defineCheck({
+  id: 'operator-degraded',
+  about: "OpenShift's operators stay available and are not degraded.",
+  limits: {
+    after: { type: 'duration', default: '5m', about: 'How long an operator may be degraded or unavailable.' },
+    planned: { type: 'duration', default: '20m', about: 'The same during an upgrade or a reboot.' },
+  },
+  needs: ['objects/clusteroperators'],
+  reads: ['operators', 'intervals'],
+  causes: ['node-not-ready', 'drain-stuck', 'image-pull', 'static-pod-invalid', 'etcd-quorum', 'crash-loop'],
+  skip: ({ cluster }) => (cluster?.distro === 'kubeadm' ? 'only OpenShift has cluster operators' : undefined),
+  start({ limits, scene, track }) {
+    let upgrading = false;
+    const operators = track({
+      limitMs: limits.after,
+      plannedMs: limits.planned,
+      noticeMs: () => (scene.cluster ? MINUTE : 0),
+      data: () => ({ now: new Set<Watched>(), said: new Map<Watched, string>() }),
+      standing: () => {
+        if (scene.settingUp || scene.blind('objects', 'clusteroperators')) return 'excused';
+        const rolling = scene.cluster?.nodes.some(({ name }) => scene.disturbed(name, 2 * MINUTE));
+        return upgrading || rolling || scene.phase('upgrade') ? 'planned' : 'counts';
+      },
+      describe: ({ data: { said } }, { was, span }) => ({
+        summary: `${was} ${[...said.keys()].map((type) => troubled[type][1]).join(' and ')} ${span}`,
+        details: [...said].filter(([, why]) => why !== '').map(([type, why]) => `${type}: ${why}`),
+      }),
+    });
+
+    function observe(
+      by: OperatorObservation | SignalObservation,
+      name: string,
+      conditions: readonly Condition[],
+    ): void {
+      const subject = `operator/${name}`;
+      for (const type of ['Available', 'Degraded'] as const) {
+        const condition = conditions.find((each) => each.type === type);
+        if (condition?.status === troubled[type][0]) {
+          const { reason, message, since = by.at } = condition;
+          // If nothing in the evidence is newer, its length is unknown, and someone saw fit to save it.
+          const clear = !!scene.cluster || since >= by.at;
+          const quote = `operator ${name}: ${type} is ${condition.status}`;
+          const { data } = operators.see(subject, by, { since: scene.clusterTime(since), clear, quote });
+          data.now.add(type);
+          data.said.set(type, [reason, message].filter(Boolean).join(': '));
+        } else if (condition || by.kind === 'operator') operators.get(subject, by)?.data.now.delete(type);
+      }
+      if (operators.get(subject, by)?.data.now.size === 0) operators.end(subject, by);
+    }
+
+    return {
+      version: ({ state }) => (upgrading = state === 'upgrading'),
+      operator: (operator) => observe(operator, operator.name, operator.conditions),
+      signal(signal) {
+        if (scene.cluster) return;
+        const condition = signalled[signal.signal];
+        if (condition) observe(signal, signal.object ?? 'unnamed', [{ ...condition, message: signal.detail }]);
+        else if (signal.signal === 'rollout-complete') {
+          for (const { subject } of operators.all(signal)) operators.end(subject, signal);
+        }
+      },
+    };
+  },
+});

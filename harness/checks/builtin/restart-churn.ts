@@ -1,0 +1,95 @@
+import type { ContainerState, PodObservation } from '../../history/observation.js';
+import { plural } from '../../support/text.js';
+import { DAY, formatDuration, MINUTE } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { detail, podName, podSubject } from '../names.js';
+import { createRates, rateLimit } from '../rate.js';
+
+/** The kubelet reports the restarts of a reboot some time after the node is Ready. */
+const settleMs = 2 * MINUTE;
+
+export default defineCheck({
+  id: 'restart-churn',
+  about: 'No container keeps being restarted, even if its pod says Running.',
+  limits: {
+    restarts: { type: 'count', default: 3, about: 'How often a container may restart, unplanned, in the window.' },
+    window: { type: 'duration', default: '1h', about: 'The window for `restarts`.' },
+    perDay: { type: 'count', default: 10, about: 'The same for a day, which also applies to saved restart counts.' },
+  },
+  needs: ['objects/pods'],
+  reads: ['pods'],
+  causes: ['crash-loop', 'oom-killed', 'etcd-connection-storm', 'etcd-slow', 'etcd-quorum', 'api-unavailable'],
+  start({ limits, scene, track }) {
+    const counts = new Map<string, PodObservation>();
+    const rates = [
+      { allowed: limits.restarts, windowMs: limits.window, tally: createRates(limits.window) },
+      { allowed: limits.perDay, windowMs: DAY, tally: createRates(DAY) },
+    ];
+    const churn = track({
+      data: () => ({ summary: '', worst: 0, details: [] as string[] }),
+      describe: ({ data: { summary, details } }) => ({ summary, details }),
+    });
+
+    function report(
+      pod: PodObservation,
+      { name, lastExit }: ContainerState,
+      seen: { count: number; since: number | undefined; summary: string },
+    ): void {
+      const quote = `pod ${podName(pod)}: container ${name} ${seen.summary}`;
+      const { data } = churn.see(podSubject(podName(pod)), pod, {
+        since: seen.since,
+        lapseMs: limits.window,
+        fatal: true,
+        quote,
+      });
+      if (seen.count < data.worst) return;
+      data.worst = seen.count;
+      data.summary = seen.summary;
+      data.details = [
+        ...detail('container', name),
+        ...detail('node', pod.node),
+        ...detail('last exit', lastExit && `code ${lastExit.code}${lastExit.reason ? ` (${lastExit.reason})` : ''}`),
+      ];
+    }
+
+    /** Whatever holds a lease exits when it loses it, as it may whenever an API server or etcd is restarted. */
+    function planned({ node, namespace }: PodObservation): boolean {
+      if (scene.settingUp || scene.disturbed(node, settleMs) || scene.controlPlaneAway(settleMs)) return true;
+      return /^(?:kube-system$|openshift-)/.test(namespace) && scene.mastersDisturbed(settleMs);
+    }
+
+    function observeInRun(pod: PodObservation): void {
+      const name = podName(pod);
+      const before = counts.get(name);
+      if (pod.deleted) counts.delete(name);
+      else counts.set(name, pod);
+      if (!before || before.uid !== pod.uid || planned(pod)) return;
+      for (const container of pod.containers) {
+        const earlier = before.containers.find((each) => each.name === container.name)?.restarts;
+        // A pod is first shown with no containers, and a static pod's counts outlive the object that mirrors it.
+        if (earlier === undefined || container.restarts <= earlier) continue;
+        for (const { allowed, windowMs, tally } of rates) {
+          const { count, since } = tally(`${name}/${container.name}`, pod.at, container.restarts - earlier);
+          const summary = `restarted ${plural(count, 'time')} ${rateLimit(allowed, windowMs)}`;
+          if (count > allowed) report(pod, container, { count, since, summary });
+        }
+      }
+    }
+
+    /** A saved pod gives a total, which holds the restarts of its install and of every reboot. */
+    function observeSaved(pod: PodObservation): void {
+      for (const container of pod.containers) {
+        const { restarts, standsFor = 1, lastExit } = container;
+        const lastAt = lastExit?.at ?? pod.at;
+        const spanMs = lastAt - (pod.startedAt ?? lastAt);
+        // At least one container had this many, and at least one day had its share of them.
+        const count = Math.ceil(restarts / standsFor) / Math.max(1, spanMs / DAY);
+        if (count <= limits.perDay) continue;
+        const summary = `restarted ${restarts} times in ${formatDuration(spanMs)} ${rateLimit(limits.perDay, DAY)}`;
+        report(pod, container, { count, since: pod.startedAt, summary });
+      }
+    }
+
+    return { pod: (pod) => (scene.cluster ? observeInRun(pod) : observeSaved(pod)) };
+  },
+});

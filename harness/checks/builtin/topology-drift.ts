@@ -1,0 +1,53 @@
+import type { DeclaredNode, GuestObservation } from '../../history/observation.js';
+import { plural } from '../../support/text.js';
+import { formatSize, MiB } from '../../support/units.js';
+import { defineCheck } from '../check.js';
+import { nodeSubject } from '../names.js';
+
+/** A guest's kernel keeps page tables, which grow with memory, and its own image and crash kernel, which do not. */
+const kernelShare = 0.05;
+const kernelBytes = 320 * MiB;
+/** Partitions are aligned, and a partition table takes a little of the disk. */
+const alignmentShare = 0.02;
+
+export default defineCheck({
+  id: 'topology-drift',
+  about: 'Each node has the CPUs, memory and disks that the topology gives it.',
+  limits: {},
+  needs: ['guest'],
+  reads: [],
+  skip: ({ cluster }) => (cluster ? undefined : 'only a run has a topology to compare with'),
+  start({ scene, track }) {
+    const drifts = track({
+      data: () => ({ differences: [] as string[] }),
+      describe: ({ data }) => ({ summary: `has ${data.differences.join('; ')}` }),
+    });
+    return {
+      guest(guest) {
+        const declared = scene.cluster?.nodes.find(({ name }) => name === guest.node);
+        const differences = declared ? differencesOf(guest, declared) : [];
+        if (differences.length === 0) drifts.end(nodeSubject(guest.node), guest);
+        else drifts.see(nodeSubject(guest.node), guest, { fatal: true }).data.differences = differences;
+      },
+    };
+  },
+});
+
+function differencesOf(guest: GuestObservation, { vcpus, memoryBytes, mounts = [] }: DeclaredNode): string[] {
+  const found: string[] = [];
+  if (vcpus !== undefined && guest.vcpus !== vcpus) found.push(`${plural(guest.vcpus, 'vCPU')} (declared ${vcpus})`);
+  if (memoryBytes !== undefined) {
+    const missing = memoryBytes - guest.memoryBytes;
+    if (missing < -MiB || missing > kernelShare * memoryBytes + kernelBytes) {
+      found.push(`${formatSize(guest.memoryBytes)} of memory (declared ${formatSize(memoryBytes)})`);
+    }
+  }
+  for (const { mount, sizeBytes } of mounts) {
+    const seen = guest.mounts.find((each) => each.mount === mount)?.sizeBytes;
+    if (seen !== undefined && Math.abs(seen - sizeBytes) <= alignmentShare * sizeBytes) continue;
+    found.push(
+      `${seen === undefined ? 'no device' : formatSize(seen)} under ${mount} (declared ${formatSize(sizeBytes)})`,
+    );
+  }
+  return found;
+}

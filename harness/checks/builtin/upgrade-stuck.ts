@@ -1,0 +1,95 @@
+import type { Condition, PoolObservation, VersionObservation } from '../../history/observation.js';
+import { defineCheck } from '../check.js';
+import { detail, nodeSubject } from '../names.js';
+
+const upgrade = 'upgrade/cluster';
+
+function holding(conditions: readonly Condition[], type: string, status: string): Condition | undefined {
+  return conditions.find((condition) => condition.type === type && condition.status === status);
+}
+
+export default defineCheck({
+  id: 'upgrade-stuck',
+  about: 'An upgrade keeps moving, and ends.',
+  limits: {
+    after: { type: 'duration', default: '3h', about: 'How long an upgrade may take.' },
+    blocked: { type: 'duration', default: '30m', about: 'How long it may report that it cannot go on.' },
+  },
+  needs: [],
+  reads: ['versions', 'pools', 'intervals'],
+  causes: ['drain-stuck', 'operator-degraded', 'node-not-ready', 'image-pull', 'static-pod-invalid', 'etcd-quorum'],
+  start({ limits, scene, track }) {
+    const upgrades = track({
+      limitMs: limits.after,
+      // An upgrade that is under way is no trouble until it is late.
+      noticeMs: limits.after,
+      data: () => ({ release: undefined as string | undefined, doing: undefined as string | undefined }),
+      describe: ({ data }, { was, span }) => ({
+        summary: `${was} under way ${span}`,
+        details: [...detail('release', data.release), ...detail('latest', data.doing)],
+      }),
+    });
+    const blocks = track({
+      limitMs: limits.blocked,
+      noticeMs: limits.blocked / 3,
+      data: () => ({ details: [] as string[] }),
+      standing: () => (scene.settingUp ? 'excused' : 'counts'),
+      describe: ({ data: { details } }, { was, span }) => ({ summary: `${was} unable to update ${span}`, details }),
+    });
+
+    function observeVersion(version: VersionObservation): void {
+      const { conditions, release, state, startedAt } = version;
+      const progress = holding(conditions, 'Progressing', 'True')?.message;
+      const refused = state !== 'installing' ? holding(conditions, 'ReleaseAccepted', 'False') : undefined;
+      const failing = refused ?? (state === 'upgrading' ? holding(conditions, 'Failing', 'True') : undefined);
+      // The operator's own patience is 40 minutes for each component, and it says so when that has run out.
+      const overdue = state === 'upgrading' && /wait has exceeded/.test(progress ?? '');
+      if (failing || overdue) {
+        const { data } = blocks.see('upgrade/release', version, {
+          since: scene.clusterTime(failing?.since),
+          clear: overdue || (failing?.since ?? version.at) >= version.at,
+          quote: failing?.message ?? progress,
+        });
+        data.details = [...detail('says', failing?.message), ...detail('progress', progress)];
+      } else blocks.end('upgrade/release', version);
+
+      if (scene.cluster) {
+        const running = upgrades.get(upgrade, version);
+        if (running) running.data.doing = progress ?? running.data.doing;
+      } else if (state === 'upgrading') {
+        Object.assign(upgrades.see(upgrade, version, { since: startedAt }).data, { release, doing: progress });
+      }
+    }
+
+    /** The cluster's version is complete once the masters are, however the workers fare. */
+    function observePool(pool: PoolObservation): void {
+      const { name, conditions, updated, machines } = pool;
+      const degraded = holding(conditions, 'NodeDegraded', 'True') ?? holding(conditions, 'Degraded', 'True');
+      if (!degraded || updated >= machines) return blocks.end(`pool/${name}`, pool);
+      const sighting = { since: scene.clusterTime(degraded.since), clear: true, quote: `pool ${name} is degraded` };
+      blocks.see(`pool/${name}`, pool, sighting).data.details = [
+        `${updated} of ${machines} machines are updated`,
+        ...detail('says', degraded.message),
+      ];
+    }
+
+    return {
+      phase(phase) {
+        if (phase.type !== 'upgrade') return;
+        if (phase.state === 'started') upgrades.see(upgrade, phase).data.release = phase.release;
+        else upgrades.end(upgrade, phase);
+      },
+      step(step) {
+        const running = upgrades.get(upgrade, step);
+        if (running) running.data.doing = `${step.step} of ${step.node} ${step.state}`;
+      },
+      version: observeVersion,
+      pool: observePool,
+      signal(signal) {
+        if (scene.cluster || signal.signal !== 'upgrade-stalled') return;
+        const subject = signal.object === undefined ? 'upgrade/release' : nodeSubject(signal.object);
+        blocks.see(subject, signal, { clear: true }).data.details = detail('says', signal.detail);
+      },
+    };
+  },
+});
