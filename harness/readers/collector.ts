@@ -1,0 +1,147 @@
+import { hasDay, hasYear } from '../history/clock.js';
+import type { EvidenceKind, Millis, Observation } from '../history/observation.js';
+import { createSorter, merge } from './sorter.js';
+import { createCalendar, yearShift, type Calendar } from './times.js';
+
+/** Where a reader puts what it finds in one file. */
+export interface Sink {
+  readonly source: string;
+  readonly calendar: Calendar;
+  holds(...kinds: EvidenceKind[]): void;
+  /** The file has a line or an entry at this time. */
+  covers(at: Millis): void;
+  add(...observations: Observation[]): void;
+  /** Adds what was true when the objects were listed. That time is known only once every file has been read. */
+  addListed(...observations: Observation[]): void;
+  /** The objects were listed at this time or later. */
+  listedAfter(at: Millis): void;
+  /** The file is a list of objects, so it covers the time up to the listing. */
+  isListing(): void;
+  /** The file is a container's whole log, so that silence at its end lasted until it was fetched. */
+  isWholeLog(): void;
+  /** Gathering began at this time or earlier. */
+  gatheredBy(at: Millis): void;
+  /** A time that is near the evidence's own, for its year. */
+  near(at: Millis): void;
+}
+
+export interface Collector {
+  sink(source: string): Sink & { readonly kinds: ReadonlySet<EvidenceKind>; readonly found: () => number };
+  /** The files, and then all that was found in them, in time order. Can be read once. */
+  observations(): Iterable<Observation>;
+}
+
+interface FileRecord {
+  readonly source: string;
+  readonly kinds: Set<EvidenceKind>;
+  /** For clockless, yearless and dated times apart. */
+  readonly spans: Map<number, { from: Millis; until: Millis }>;
+  reach?: 'listing' | 'gathering';
+}
+
+const eraOf = (at: Millis): number => Number(hasDay(at)) + Number(hasYear(at));
+const yearless = 1;
+
+/** An upgrade and its budgets explain what the other objects of the same moment show. */
+const listedFirst: readonly Observation['kind'][] = ['version', 'budget', 'node'];
+
+/** Brings the findings of many files onto one clock, which is the evidence's own. */
+export function createCollector(): Collector {
+  const files: FileRecord[] = [];
+  const calendar = createCalendar();
+  const sorters = { yearless: createSorter(), others: createSorter() };
+  const listed: Observation[] = [];
+  /** By their first label, which is all that a journal gives. Null where two nodes share it. */
+  const nodeNames = new Map<string, string | null>();
+  const latest = [-Infinity, -Infinity, -Infinity];
+  let listedAt = 0;
+  let gatheredAt = Infinity;
+
+  function near(at: Millis): void {
+    latest[eraOf(at)] = Math.max(latest[eraOf(at)] ?? at, at);
+  }
+
+  function learnName(observation: Observation): void {
+    const name = observation.kind === 'node' ? observation.name : 'node' in observation ? observation.node : undefined;
+    if (name === undefined) return;
+    const short = name.split('.', 1)[0] ?? name;
+    if (short === name && observation.kind !== 'node') return;
+    nodeNames.set(short, nodeNames.has(short) && nodeNames.get(short) !== name ? null : name);
+  }
+
+  function sink(source: string): ReturnType<Collector['sink']> {
+    const file: FileRecord = { source, kinds: new Set(), spans: new Map() };
+    let found = 0;
+    files.push(file);
+
+    function covers(at: Millis): void {
+      const span = file.spans.get(eraOf(at)) ?? { from: at, until: at };
+      span.from = Math.min(span.from, at);
+      span.until = Math.max(span.until, at);
+      file.spans.set(eraOf(at), span);
+      near(at);
+    }
+
+    return {
+      source,
+      calendar,
+      kinds: file.kinds,
+      found: () => found,
+      holds: (...kinds) => kinds.forEach((kind) => file.kinds.add(kind)),
+      covers,
+      near,
+      add(...observations) {
+        for (const observation of observations) {
+          covers(observation.at);
+          learnName(observation);
+          sorters[eraOf(observation.at) === yearless ? 'yearless' : 'others'].add(observation);
+          found += 1;
+        }
+      },
+      addListed(...observations) {
+        observations.forEach(learnName);
+        listed.push(...observations);
+      },
+      listedAfter(at) {
+        listedAt = Math.max(listedAt, at);
+        near(at);
+      },
+      isListing: () => (file.reach = 'listing'),
+      isWholeLog: () => (file.reach = 'gathering'),
+      gatheredBy: (at) => (gatheredAt = Math.min(gatheredAt, at)),
+    };
+  }
+
+  function* describeFile({ source, kinds, spans, reach }: FileRecord, place: Placing): Generator<Observation> {
+    const times = [...spans.values()].flatMap(({ from, until }) => [place(from), place(until)]);
+    if (reach === 'listing') times.push(listedAt);
+    if (reach === 'gathering' && times.some(hasYear)) times.push(Math.min(gatheredAt, listedAt) || Math.max(...times));
+    if (times.length === 0) times.push(0);
+    for (const dated of [false, true]) {
+      const own = times.filter((at) => hasDay(at) === dated);
+      if (own.length > 0)
+        yield { kind: 'evidence', at: Math.min(...own), until: Math.max(...own), source, holds: [...kinds] };
+    }
+  }
+
+  function* observations(): Generator<Observation> {
+    const [, lastYearless = -Infinity, lastDated = -Infinity] = latest;
+    const shift = Number.isFinite(lastYearless + lastDated) ? yearShift(lastYearless, lastDated) : undefined;
+    const place: Placing = (at) => (shift && eraOf(at) === yearless ? shift(at) : at);
+    for (const file of files) if (file.kinds.size > 0) yield* describeFile(file, place);
+
+    function* placed(): Generator<Observation> {
+      for (const observation of sorters.yearless.sorted()) yield { ...observation, at: place(observation.at) };
+    }
+    const rank = ({ kind }: Observation): number => (listedFirst.includes(kind) ? listedFirst.indexOf(kind) : Infinity);
+    const listing = listed.sort((a, b) => rank(a) - rank(b) || 0).map((each) => ({ ...each, at: listedAt }));
+    for (const observation of merge([sorters.others.sorted(), placed(), listing])) {
+      const node = observation.kind === 'signal' && nodeNames.get(observation.node ?? '');
+      yield node ? { ...observation, node } : observation;
+    }
+  }
+
+  return { sink, observations };
+}
+
+type Placing = (at: Millis) => Millis;

@@ -1,0 +1,190 @@
+import type { Condition, ContainerState, Millis, Observation, Origin } from '../history/observation.js';
+import type { Sink } from './collector.js';
+import { time } from './json.js';
+import { conditionStatus, nodeUpdate } from './objects.js';
+import { clip } from './signals.js';
+import type { RowContext } from './tables.js';
+
+type Draft<Value> = { -readonly [Key in keyof Value]: Value[Key] };
+
+/** What has been read of one object. Any part of a description may have been left out of the paste. */
+interface Described {
+  readonly top: Map<string, string>;
+  readonly annotations: Record<string, string>;
+  readonly containers: Draft<ContainerState>[];
+  readonly conditions: Draft<Condition>[];
+  /** The line that shows trouble, or else the first. */
+  origin?: Origin;
+  newest: Millis;
+  isNode?: boolean;
+  section?: string;
+  state?: 'waiting' | 'running' | 'terminated';
+  /** A condition of a custom resource is a run of fields in alphabetical order, which ends with its type. */
+  pending: Partial<Draft<Condition>>;
+}
+
+const date = String.raw`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}`;
+const nodeCondition = new RegExp(String.raw`^\s*(\w+)\s+(True|False|Unknown)\s+(${date})\s+(${date})\s+(\w+)\s*(.*)`);
+const field = /^(\s*)([A-Za-z][\w ./-]{0,80}):(?:\s+(.*))?$/;
+const annotation = /(machineconfiguration\.openshift\.io\/\w+)[:=]\s*(.*)/;
+
+const dateOf = (text: string): Millis | undefined =>
+  new RegExp(`^${date}$`).test(text) ? Date.parse(text) || undefined : undefined;
+const blank = (): Described => ({
+  top: new Map(),
+  annotations: {},
+  containers: [],
+  conditions: [],
+  newest: 0,
+  pending: {},
+});
+
+export interface DescribeReader {
+  /** Whether the line was part of an object's state, and so needs no other reading. */
+  read(line: string, origin: Origin): boolean;
+  /** For the events that follow a description. */
+  context(origin: Origin): RowContext;
+  /** Ends the object that is being read. */
+  flush(): void;
+}
+
+/** Reads `oc describe` of pods, nodes, cluster operators and pools. */
+export function createDescribeReader(sink: Sink): DescribeReader {
+  let object = blank();
+
+  const nameOf = (): string => object.top.get('Name') ?? 'unnamed';
+  const isPod = (): boolean => object.containers.length > 0 || object.top.has('Node');
+
+  function readContainerField(key: string, value: string, origin: Origin): boolean {
+    if (key === 'State' && (object.containers.length === 0 || (object.state && !object.section))) addContainer('');
+    const container = object.containers.at(-1);
+    if (!container) return false;
+    const exit = container.lastExit ?? { code: 0 };
+    if (key === 'State' || key === 'Last State') {
+      object.state = (['waiting', 'running', 'terminated'] as const).find((state) => state === value.toLowerCase());
+      if (key === 'State') container.exited = object.state === 'terminated';
+      // The latest exit is the one that counts.
+      else if (container.exited) object.state = 'running';
+    } else if (key === 'Image') container.image = value;
+    else if (key === 'Ready') container.ready = value === 'True';
+    else if (key === 'Restart Count') container.restarts = Number(value) || 0;
+    else if (key === 'Reason' && object.state === 'waiting') container.waiting = { reason: value };
+    else if (object.state !== 'terminated') return false;
+    else if (key === 'Reason') container.lastExit = { ...exit, reason: value };
+    else if (key === 'Exit Code') container.lastExit = { ...exit, code: Number(value) || 0 };
+    else if (key === 'Finished') container.lastExit = { ...exit, at: dateOf(value) };
+    else return false;
+    if (key === 'Reason' && value !== 'Completed') object.origin ??= origin;
+    return true;
+  }
+
+  function addContainer(name: string): void {
+    object.containers.push({ name, ready: false, restarts: 0 });
+    object.state = undefined;
+  }
+
+  function readConditionField(key: string, value: string, origin: Origin): boolean {
+    const { pending } = object;
+    if (key === 'Last Transition Time') object.pending = { since: time(value) };
+    else if (key === 'Message') pending.message = clip(value);
+    else if (key === 'Reason') pending.reason = value;
+    else if (key === 'Status' && value !== '') pending.status = conditionStatus(value);
+    else if (key === 'Type' && pending.status) {
+      object.conditions.push({ ...pending, status: pending.status, type: value });
+      object.newest = Math.max(object.newest, pending.since ?? 0);
+      if (value === 'Degraded') object.origin ??= origin;
+      object.pending = {};
+    }
+    // An operator's messages quote other components. A pool's are the only word of its drains.
+    return object.top.get('Kind') === 'ClusterOperator';
+  }
+
+  function read(line: string, origin: Origin): boolean {
+    const [, type, status, heard = '', since = '', reason, message] = nodeCondition.exec(line) ?? [];
+    if (type !== undefined) {
+      // Descriptions that lost their names still list each condition once.
+      if (object.conditions.some((condition) => condition.type === type)) flush();
+      object.conditions.push({
+        type,
+        status: conditionStatus(status),
+        since: dateOf(since),
+        reason,
+        message: clip(message ?? ''),
+      });
+      object.newest = Math.max(object.newest, dateOf(heard) ?? 0, dateOf(since) ?? 0);
+      object.isNode = true;
+      if (type === 'Ready' || (type === 'DiskPressure' && status === 'True')) object.origin ??= origin;
+      return true;
+    }
+    const [, annotated, setting = ''] = annotation.exec(line) ?? [];
+    if (annotated !== undefined && object.top.has('Roles')) {
+      object.annotations[annotated] = setting;
+      return true;
+    }
+    const [, indent, key, value = ''] = field.exec(line.trimEnd()) ?? [];
+    if (key === undefined) return false;
+    if (
+      indent === '' &&
+      !/^(?:Last )?State$/.test(key) &&
+      (object.section !== undefined || object.containers.length === 0 || key === 'Name')
+    ) {
+      if (key === 'Name') flush();
+      if (object.top.size < 100) object.top.set(key, value);
+      object.section = key;
+      return key === 'Message' && object.top.get('Reason') === 'Evicted' && !!(object.origin = origin);
+    }
+    const inContainers = /Containers$/.test(object.section ?? '');
+    if (inContainers && indent?.length === 2 && value === '') addContainer(key);
+    if (isPod()) object.newest = Math.max(object.newest, dateOf(value) ?? 0);
+    return inContainers || object.section === undefined
+      ? readContainerField(key, value, origin) || readConditionField(key, value, origin)
+      : readConditionField(key, value, origin);
+  }
+
+  function podOf(origin: Origin): Observation {
+    const { top, containers, newest } = object;
+    // Its events give only ages, so its dates are counted back from the newest of them too.
+    const back = (at: Millis | undefined): Millis | undefined => at && at - Math.max(newest, at);
+    return {
+      kind: 'pod',
+      at: 0,
+      origin,
+      namespace: top.get('Namespace') ?? '',
+      name: nameOf(),
+      node: /^[\w.-]+/.exec(top.get('Node') ?? '')?.[0],
+      phase: top.get('Status'),
+      evicted: top.get('Reason') === 'Evicted' ? clip(top.get('Message') ?? '') : undefined,
+      startedAt: back(dateOf(top.get('Start Time') ?? '')),
+      containers: containers.map(({ lastExit, ...rest }) => ({
+        ...rest,
+        lastExit: lastExit && { ...lastExit, at: back(lastExit.at) },
+      })),
+    };
+  }
+
+  function flush(): void {
+    const { top, conditions, newest: at, origin = { source: sink.source, text: nameOf() } } = object;
+    const name = nameOf();
+    if (object.isNode) {
+      const unschedulable = top.get('Unschedulable') === 'true';
+      sink.holds('nodes');
+      sink.add({ kind: 'node', at, origin, name, unschedulable, conditions, update: nodeUpdate(object.annotations) });
+    } else if (object.containers.length > 0 || top.get('Reason') === 'Evicted') {
+      sink.holds('pods');
+      sink.add(podOf(origin));
+    } else if (top.get('Kind') === 'ClusterOperator') {
+      sink.holds('operators');
+      sink.add({ kind: 'operator', at, origin, name, conditions });
+    }
+    object = blank();
+  }
+
+  function context(origin: Origin): RowContext {
+    if (object.isNode)
+      return { origin, now: object.newest, subject: object.top.has('Name') ? `node/${nameOf()}` : undefined };
+    const pod = [object.top.get('Namespace'), nameOf()].filter(Boolean).join('/');
+    return { origin, now: 0, subject: isPod() ? `pod/${pod}` : undefined };
+  }
+
+  return { read, context, flush };
+}

@@ -1,0 +1,166 @@
+import type { Condition, EvidenceKind, Observation, Origin } from '../history/observation.js';
+import { eventObservations } from './events.js';
+import { conditionStatus } from './objects.js';
+import { clip } from './signals.js';
+import { age, parseAge } from './times.js';
+
+/*
+ * Rows of `oc get` and `kubectl get`. Each is known by its own shape, because what people paste has often been through
+ * grep, which drops the header, or through a chat program, which drops the alignment. A table has no clock: its moment
+ * is 0, and ages count back from there.
+ */
+
+export interface Row {
+  readonly holds: EvidenceKind;
+  readonly observations: Observation[];
+}
+
+type Cells = Partial<Record<string, string>>;
+
+/** `oc describe` lists the events of the object that it has just described. */
+export interface RowContext {
+  readonly origin: Origin;
+  readonly now: number;
+  readonly subject: string | undefined;
+}
+
+const name = String.raw`[a-z\d][\w.:-]*`;
+const truth = '(?:True|False|Unknown)';
+const repeats = String.raw`(?: \(x(?<count>\d+) over (?<over>${age})\))?`;
+const eventKind = String.raw`(?:Normal|Warning) (?<reason>\w+)`;
+
+const shapes: readonly (readonly [EvidenceKind, string, (cells: Cells, context: RowContext) => Observation[]])[] = [
+  [
+    'pods',
+    String.raw`(?:(?<namespace>${name}) )?(?:pod/)?(?<name>${name}) (?<ready>\d+)/(?<total>\d+) (?<status>[A-Z][\w:/]+) ` +
+      String.raw`(?<restarts>\d+)(?: \((?<ago>${age}) ago\))?(?: (?<age>${age})(?: \S+ (?<node>${name}))?)?`,
+    podRow,
+  ],
+  [
+    'nodes',
+    String.raw`(?:node/)?(?<name>${name}) (?<status>Ready|NotReady|Unknown)(?<cordoned>,SchedulingDisabled)? ` +
+      String.raw`(?:\S+ )?(?<age>${age})`,
+    nodeRow,
+  ],
+  [
+    'pools',
+    String.raw`(?:\S+/)?(?<name>${name}) (?:rendered-\S+ )?${truth} ${truth} (?<degraded>${truth}) ` +
+      String.raw`(?<machines>\d+) \d+ (?<updated>\d+) \d+`,
+    poolRow,
+  ],
+  [
+    'operators',
+    String.raw`(?:\S+/)?(?<name>${name}) (?:\d\S+ )?(?<available>${truth}) ${truth} (?<degraded>${truth})` +
+      String.raw`(?: (?<since>${age}))?(?: (?<message>.*))?`,
+    operatorRow,
+  ],
+  [
+    'versions',
+    String.raw`(?:\S+/)?version (?:(?<release>\d\S+) )?(?<available>${truth}) (?<progressing>${truth}) ` +
+      String.raw`(?<since>${age}) (?<message>.*)`,
+    versionRow,
+  ],
+  [
+    'events',
+    String.raw`(?:(?<namespace>${name}) )?(?<age>${age})${repeats} ${eventKind} (?<kind>\w+)/(?<name>\S+) (?<message>.*)`,
+    eventRow,
+  ],
+  ['events', String.raw`${eventKind} (?<age>${age})${repeats} [\w./-]+(?:, (?<host>\S+))? (?<message>.*)`, eventRow],
+  // Up to Kubernetes 1.7.
+  ['events', String.raw`(?<over>${age}) (?<age>${age}) (?<count>\d+) .{1,200}? ${eventKind} (?<message>.*)`, eventRow],
+  [
+    'etcd-health',
+    String.raw`(?:https?://)?(?<member>\S+:\d+) is (?<state>healthy|unhealthy):(?: (?<message>.*))?`,
+    healthRow,
+  ],
+];
+const rows = shapes.map(([holds, shape, read]) => ({ holds, pattern: new RegExp(`^${shape}(?: |$)`), read }));
+
+export function readRow(line: string, context: RowContext): Row | undefined {
+  const cells = line.trim().replace(/\s+/g, ' ');
+  for (const { holds, pattern, read } of rows) {
+    const groups = pattern.exec(cells)?.groups;
+    if (groups) return { holds, observations: read(groups, context) };
+  }
+  return undefined;
+}
+
+function podRow(cells: Cells, { origin }: RowContext): Observation[] {
+  const { namespace = '', name = '', ready, total, node, ago } = cells;
+  // The column holds a phase, or the reason of the container that is worst off.
+  const status = cells.status?.replace(/^Init:/, '') ?? '';
+  const exited = /^(?:OOMKilled|Error|ContainerCannotRun|StartError|ExitCode:|Signal:)/.test(status);
+  const waiting = !exited && status !== 'Running' && status !== 'Completed';
+  const container = {
+    name: '',
+    ready: ready === total,
+    restarts: Number(cells.restarts),
+    standsFor: Math.max(1, Number(total)),
+    ...(waiting && { waiting: { reason: status } }),
+    ...(exited && { exited, lastExit: { code: status === 'OOMKilled' ? 137 : 1, reason: status } }),
+  };
+  // A pod that has been quiet since its restarts had them in less than its age.
+  const startedAt = parseAge(ago) - parseAge(cells.age);
+  const phase = status === 'Completed' ? 'Succeeded' : undefined;
+  return [{ kind: 'pod', at: 0, origin, namespace, name, node, phase, startedAt, containers: [container] }];
+}
+
+function nodeRow({ name = '', status, cordoned, age }: Cells, { origin }: RowContext): Observation[] {
+  const conditions = [{ type: 'Ready', status: status === 'Ready' ? 'True' : 'False', reason: status } as const];
+  return [{ kind: 'node', at: 0, origin, name, unschedulable: !!cordoned, createdAt: -parseAge(age), conditions }];
+}
+
+function poolRow({ name = '', degraded, machines, updated }: Cells, { origin }: RowContext): Observation[] {
+  const conditions = [{ type: 'Degraded', status: conditionStatus(degraded) }];
+  return [{ kind: 'pool', at: 0, origin, name, machines: Number(machines), updated: Number(updated), conditions }];
+}
+
+function operatorRow({ name = '', available, degraded, since, message }: Cells, { origin }: RowContext): Observation[] {
+  // SINCE is the age of Available alone, and the message is that of the worst condition.
+  const down = available === 'False';
+  const conditions: Condition[] = [
+    {
+      type: 'Available',
+      status: conditionStatus(available),
+      since: -parseAge(since),
+      message: message && clip(message),
+    },
+    { type: 'Degraded', status: conditionStatus(degraded), message: down ? undefined : message && clip(message) },
+  ];
+  return [{ kind: 'operator', at: 0, origin, name, conditions }];
+}
+
+function versionRow(
+  { release = 'unnamed', available, progressing, since, message = '' }: Cells,
+  { origin }: RowContext,
+): Observation[] {
+  const state = available !== 'True' ? 'installing' : progressing === 'True' ? 'upgrading' : 'completed';
+  const conditions: Condition[] = [
+    { type: 'Progressing', status: conditionStatus(progressing), message: clip(message) },
+    { type: 'Failing', status: conditionStatus(message.startsWith('Unable to apply')), message: clip(message) },
+  ];
+  const target = /^(?:Working towards|Unable to apply) (\S+?):? /.exec(message)?.[1] ?? release;
+  return [{ kind: 'version', at: 0, origin, release: target, state, startedAt: -parseAge(since), conditions }];
+}
+
+function eventRow(cells: Cells, { origin, now, subject }: RowContext): Observation[] {
+  const { namespace, kind, name, reason = '', message = '', host, over } = cells;
+  const about =
+    kind && [kind.toLowerCase(), /^node$/i.test(kind) ? undefined : namespace, name].filter(Boolean).join('/');
+  return eventObservations({
+    at: now - parseAge(cells.age),
+    firstAt: over === undefined ? undefined : now - parseAge(over),
+    count: Number(cells.count ?? 1),
+    subject: about ?? subject ?? 'object',
+    host,
+    reason,
+    message,
+    origin,
+  }).filter((observation) => observation.kind === 'signal');
+}
+
+function healthRow({ member = '', state, message }: Cells, { origin }: RowContext): Observation[] {
+  const healthy = state === 'healthy';
+  const error = healthy ? undefined : message && clip(message);
+  return [{ kind: 'etcd-status', at: 0, origin, member, state: healthy ? 'healthy' : 'unhealthy', error }];
+}
