@@ -14,6 +14,7 @@ import type { FlakeSummary } from '../reports/flakes/summary.js';
 import { seededRandom } from './support/random.js';
 
 const [runs = 1000, cases = 3000] = process.argv.slice(2).map(Number);
+type Order = 'the same order' | 'a new order';
 const ROUNDS = 3;
 const MAX_MEGABYTES = 500;
 
@@ -29,8 +30,8 @@ subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], 'w'), check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)`;
 
-/** Shaped like Kubernetes' end-to-end results: long names, a new order each run, and a fifth skipped. */
-async function writeRuns(folder: string): Promise<{ bytes: number; failures: number }> {
+/** Shaped like Kubernetes' end-to-end results: long names, a fifth skipped, and a few failures. */
+async function writeRuns(folder: string, order: Order): Promise<{ bytes: number; failures: number }> {
   const random = seededRandom(1);
   const trace = '\tat e2e.waitForPod(framework/pod/wait.go:112)\n'.repeat(12);
   const written = { bytes: 0, failures: 0 };
@@ -43,7 +44,9 @@ async function writeRuns(folder: string): Promise<{ bytes: number; failures: num
       written.failures += 1;
       return `${open}><failure message="timed out waiting for pod web-${run}">${trace}</failure></testcase>`;
     });
-    const shuffled = lines.map((line) => ({ line, place: random() })).sort((a, b) => a.place - b.place);
+    const shuffled = lines
+      .map((line) => ({ line, place: order === 'a new order' ? random() : 0 }))
+      .sort((a, b) => a.place - b.place);
     const timestamp = new Date(Date.now() - (runs - run) * DAY).toISOString();
     const body = shuffled.map(({ line }) => `  ${line}\n`).join('');
     const xml = `<?xml version="1.0"?>\n<testsuite name="e2e" timestamp="${timestamp}">\n${body}</testsuite>\n`;
@@ -53,11 +56,10 @@ async function writeRuns(folder: string): Promise<{ bytes: number; failures: num
   return written;
 }
 
-const scratch = await mkdtemp(path.join(tmpdir(), 'virtsoak-bench-'));
-try {
+async function bench(scratch: string, order: Order): Promise<void> {
   const [folder, output] = [path.join(scratch, 'runs'), path.join(scratch, 'output')];
-  await mkdir(folder);
-  const { bytes, failures } = await writeRuns(folder);
+  await mkdir(folder, { recursive: true });
+  const { bytes, failures } = await writeRuns(folder, order);
   const measure = async (...argv: string[]): Promise<number[]> =>
     (await $`python3 -c ${measureChild} ${output} ${argv}`).stdout.split(' ').map(Number);
   const rounds: { python: number[]; flakes: number[] }[] = [];
@@ -77,7 +79,9 @@ try {
   const [python, flakes] = [middle('python'), middle('flakes')];
   const ratios = flakes.map((value, index) => value / (python[index] ?? NaN));
   const row = (name: string, values: number[]): string[] => [name, ...values.map((value) => value.toFixed(2))];
-  console.log(`${runs} runs of ${cases} cases, ${Math.round(bytes / 1e6)} MB; medians of ${ROUNDS} rounds`);
+  console.log(
+    `${runs} runs of ${cases} cases in ${order} each run, ${Math.round(bytes / 1e6)} MB; medians of ${ROUNDS} rounds`,
+  );
   console.log(
     table([
       ['', 'wall s', 'CPU s', 'peak MB'],
@@ -87,8 +91,14 @@ try {
     ]),
   );
   const met = ratios.slice(0, 2).every((ratio) => ratio <= 1) && (flakes[2] ?? NaN) < MAX_MEGABYTES;
-  console.log(`No slower, and under ${MAX_MEGABYTES} MB: ${met ? 'met' : 'missed'}`);
-  process.exitCode = met ? 0 : 1;
+  console.log(`No slower, and under ${MAX_MEGABYTES} MB: ${met ? 'met' : 'missed'}\n`);
+  if (!met) process.exitCode = 1;
+}
+
+const scratch = await mkdtemp(path.join(tmpdir(), 'virtsoak-bench-'));
+try {
+  // Most tools keep their order; Ginkgo shuffles.
+  for (const order of ['the same order', 'a new order'] as const) await bench(scratch, order);
 } finally {
   await rm(scratch, { recursive: true });
 }

@@ -1,12 +1,5 @@
 import type { Attempt } from '../../reports/flakes/own-runs.js';
-import {
-  ballot,
-  keyOf,
-  type KnownTest,
-  type Outcome,
-  type RunResult,
-  type TestId,
-} from '../../reports/flakes/results.js';
+import { ballot, type KnownTest, type Outcome, type RunResult, type TestId } from '../../reports/flakes/results.js';
 import { clip, firstLine } from '../../reports/text.js';
 
 interface Entry extends TestId {
@@ -18,6 +11,10 @@ interface Entry extends TestId {
   /** Its outcome so far in the run being read. */
   outcome: Outcome | undefined;
   message: string | undefined;
+}
+
+interface Group extends Omit<TestId, 'name'> {
+  readonly byName: Map<string, Entry>;
 }
 
 /** Numbers the tests, and gives each one vote in each run. */
@@ -33,35 +30,38 @@ export interface BallotBox {
 
 export function createBallotBox(): BallotBox {
   const tests: Entry[] = [];
-  const byKey = new Map<string, Entry>();
+  const bySuite = new Map<string, Map<string, Group>>();
+  let group: Group | undefined;
   let previous: Entry | undefined;
   let offered: { entry: Entry; outcome: Outcome; message: string | undefined }[] = [];
   let voters: Entry[] = [];
 
+  function groupOf(id: TestId): Group {
+    const known = bySuite.get(id.suite)?.get(id.classname);
+    if (known) return known;
+    const made: Group = { suite: detached(id.suite), classname: detached(id.classname), byName: new Map() };
+    bySuite.set(made.suite, (bySuite.get(made.suite) ?? new Map<string, Group>()).set(made.classname, made));
+    return made;
+  }
+
+  function register({ suite, classname, byName }: Group, name: string): Entry {
+    const unset = { next: undefined, outcome: undefined, message: undefined };
+    const entry: Entry = { suite, classname, name, number: tests.length, complaintRank: -Infinity, ...unset };
+    tests.push(entry);
+    byName.set(name, entry);
+    return entry;
+  }
+
+  /** Hashing a name costs a third as much as parsing its case, and most tools keep their order, so guess first. */
   function entryOf(id: TestId): Entry {
-    // Runs mostly list their tests in the same order, and comparing three strings is cheaper than hashing them.
-    const guess = previous?.next;
-    if (guess?.name === id.name && guess.classname === id.classname && guess.suite === id.suite)
-      return (previous = guess);
-    const key = keyOf(id);
-    let entry = byKey.get(key);
-    if (!entry) {
-      const [suite, classname, name] = [detached(id.suite), detached(id.classname), detached(id.name)];
-      entry = {
-        suite,
-        classname,
-        name,
-        number: tests.length,
-        complaintRank: -Infinity,
-        next: undefined,
-        outcome: undefined,
-        message: undefined,
-      };
-      tests.push(entry);
-      byKey.set(key, entry);
+    let entry = previous?.next;
+    if (entry?.name !== id.name || entry.classname !== id.classname || entry.suite !== id.suite) {
+      if (group?.classname !== id.classname || group.suite !== id.suite) group = groupOf(id);
+      entry = group.byName.get(id.name) ?? register(group, detached(id.name));
+      if (previous) previous.next = entry;
     }
-    if (previous) previous.next = entry;
-    return (previous = entry);
+    previous = entry;
+    return entry;
   }
 
   return {

@@ -4,7 +4,6 @@ import type { Unreadable } from '../../reports/flakes/results.js';
 import { byName } from '../../reports/text.js';
 import { runFiles, type RunRecord } from '../history/run-record.js';
 import { messageOf, UsageError } from '../support/errors.js';
-import { readRecord } from './record-reader.js';
 
 export type Found =
   | { readonly kind: 'record'; readonly path: string; readonly record: RunRecord; readonly files: readonly string[] }
@@ -72,6 +71,8 @@ async function* visitFolder(folder: string, depth: number, walk: Walk): AsyncGen
 
 async function ownRun(folder: string, files: readonly string[]): Promise<Found | undefined> {
   const file = path.join(folder, runFiles.record);
+  // Its schema is slow to load, and other tools' results never need it.
+  const { readRecord } = await import('./record-reader.js');
   try {
     const record = await readRecord(file);
     return record && { kind: 'record', path: folder, record, files };

@@ -1,4 +1,5 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { SaxesParser } from 'saxes';
 import type { Attempt } from '../../reports/flakes/own-runs.js';
 import type { Outcome } from '../../reports/flakes/results.js';
@@ -26,10 +27,10 @@ const forgivable = /disallowed character\.$|malformed character entity/;
 const MAX_MESSAGE = 2000;
 
 /**
- * Streams the cases of any tool's JUnit file, and gives its earliest timestamp. It rejects if the file turns out to
+ * Streams the cases of any tool's JUnit file, and gives its earliest timestamp. It throws if the file turns out to
  * be malformed, so what `onCase` was given counts only afterwards. Counts in headers are ignored, and so is a DTD.
  */
-export async function readJunit(file: string, onCase: (attempt: Attempt) => void): Promise<number | undefined> {
+export function readJunit(file: string, onCase: (attempt: Attempt) => void): number | undefined {
   const parser = new SaxesParser();
   const suites: string[] = [];
   let startedAt: number | undefined;
@@ -88,13 +89,26 @@ export async function readJunit(file: string, onCase: (attempt: Attempt) => void
     if (!forgivable.test(error.message)) throw new Error(`malformed XML at ${error.message.replace(/\.$/, '')}`);
   });
 
-  for await (const chunk of createReadStream(file, { encoding: 'utf8' })) parser.write(chunk as string);
+  for (const chunk of chunksOf(file)) parser.write(chunk);
   parser.close();
   return startedAt;
 }
 
+const buffer = Buffer.alloc(64 * 1024);
+
+/** A stream would leave the parser idle between reads. */
+function* chunksOf(file: string): Generator<string> {
+  const descriptor = openSync(file, 'r');
+  const decoder = new StringDecoder();
+  try {
+    for (let size; (size = readSync(descriptor, buffer)) > 0;) yield decoder.write(buffer.subarray(0, size));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** ISO 8601 alone, since other spellings are ambiguous. Without a zone it is read as UTC, on every machine alike. */
 function parseTimestamp(text: string): number {
-  const [, time, zone = 'Z'] = /^(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(Z|[+-]\d\d:?\d\d)?$/.exec(text.trim()) ?? [];
+  const [, time, zone = 'Z'] = /^(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(?:UTC|GMT|(Z|[+-]\d\d:?\d\d))?$/.exec(text.trim()) ?? [];
   return time === undefined ? NaN : Date.parse(time.replace(' ', 'T') + zone);
 }

@@ -57,7 +57,7 @@ async function readOtherRun(
   for (const file of found.files) {
     try {
       writtenAt = Math.max(writtenAt, (await stat(file)).mtimeMs);
-      startedAt = Math.min(startedAt, (await readJunit(file, box.offer)) ?? Infinity);
+      startedAt = Math.min(startedAt, readJunit(file, box.offer) ?? Infinity);
       box.accept();
       read += 1;
     } catch (error) {

@@ -1,0 +1,167 @@
+# Copy to .github/workflows/nightly.yml, and set the repository variable VIRTSOAK_REPOSITORY to the owner/name of a
+# repository that holds virtsoak. See docs/nightly.md there.
+name: nightly
+
+on:
+  schedule:
+    - cron: '17 1 * * *'
+  workflow_dispatch:
+    inputs:
+      evidence:
+        description: Also upload evidence/, which holds the cluster's own logs
+        type: boolean
+        default: false
+
+permissions:
+  contents: read
+
+# Each night builds on the history of the one before.
+concurrency: nightly
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  VIRTSOAK: ${{ github.workspace }}/virtsoak/dist/harness/cli/main.js
+  CHANNEL: stable-1.34
+  TRIES: 6
+  NIGHTS_OF_RESULTS: 90
+  NIGHTS_OF_PAGES: 14
+
+jobs:
+  # Looked up once, so that every shard tests the same release.
+  release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    outputs:
+      version: ${{ steps.newest.outputs.version }}
+    steps:
+      - id: newest
+        name: Find the newest release
+        run: |
+          version=$(curl --fail --silent --show-error --location --retry 3 "https://dl.k8s.io/release/$CHANNEL.txt")
+          echo "version=${version#v}" >> "$GITHUB_OUTPUT"
+
+  upgrade:
+    needs: release
+    strategy:
+      fail-fast: false
+      matrix:
+        topology: [lab-single, lab-ha, lab-chain]
+        shard: [1/2, 2/2]
+        include:
+          - topology: lab-chain
+            via: 1.34.0
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 300
+    steps:
+      - name: Clear the last job's runs
+        run: rm -rf runs
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.VIRTSOAK_REPOSITORY }}
+          ref: ${{ vars.VIRTSOAK_REF }}
+          path: virtsoak
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Install virtsoak
+        working-directory: virtsoak
+        run: npm ci --ignore-scripts && npm run build && bash scripts/setup.sh
+      - name: Remove what a killed job left
+        run: node "$VIRTSOAK" gc
+      - name: Upgrade, again and again
+        # Shorter than the job's limit, which leaves time for the uploads.
+        timeout-minutes: 270
+        env:
+          TOPOLOGY: ${{ matrix.topology }}
+          SHARD: ${{ matrix.shard }}
+          VIA: ${{ matrix.via }}
+          VERSION: ${{ needs.release.outputs.version }}
+        # With exec, a cancellation reaches virtsoak and not only the shell.
+        run: >-
+          exec node "$VIRTSOAK" repro upgrade -t "$TOPOLOGY" ${VIA:+--upgrade-to "$VIA"} --upgrade-to "$VERSION"
+          --times "$TRIES" --shard "$SHARD" --seed "$((GITHUB_RUN_NUMBER * 1000))" --out runs
+      - name: Upload the results
+        if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: results-${{ matrix.topology }}-${{ strategy.job-index }}-attempt-${{ github.run_attempt }}
+          path: |
+            runs/**/run.json
+            runs/**/junit.xml
+            runs/**/report.html
+            runs/**/topology.yaml
+          if-no-files-found: error
+      - name: Upload the evidence
+        if: always() && inputs.evidence
+        uses: actions/upload-artifact@v4
+        with:
+          name: evidence-${{ matrix.topology }}-${{ strategy.job-index }}-attempt-${{ github.run_attempt }}
+          path: runs
+          retention-days: 7
+
+  # On a hosted runner, so that the report still comes, with its warning, when no self-hosted one has delivered.
+  report:
+    needs: upgrade
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      contents: read
+      actions: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.VIRTSOAK_REPOSITORY }}
+          ref: ${{ vars.VIRTSOAK_REF }}
+          path: virtsoak
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Install virtsoak
+        working-directory: virtsoak
+        run: npm ci --ignore-scripts && npm run build
+      - id: earlier
+        name: Find the newest history of this branch
+        env:
+          GH_TOKEN: ${{ github.token }}
+        # A fork's pull request can upload an artifact of the same name.
+        run: |
+          run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=flake-history&per_page=100" --jq '
+            [.artifacts[] | select((.expired | not)
+              and .workflow_run.head_branch == env.GITHUB_REF_NAME
+              and .workflow_run.head_repository_id == .workflow_run.repository_id)]
+            | max_by(.created_at) | .workflow_run.id // empty')
+          echo "run=$run" >> "$GITHUB_OUTPUT"
+      - name: Download the earlier nights
+        if: steps.earlier.outputs.run != ''
+        uses: actions/download-artifact@v4
+        with:
+          name: flake-history
+          run-id: ${{ steps.earlier.outputs.run }}
+          github-token: ${{ github.token }}
+          path: history
+      - name: Download tonight
+        uses: actions/download-artifact@v4
+        with:
+          pattern: results-*
+          path: history/nights/${{ github.run_number }}
+      - name: Forget the oldest nights
+        run: |
+          mkdir -p history/nights && cd history/nights
+          all_but_newest() { find . -mindepth 1 -maxdepth 1 | sort --version-sort | head -n "-$1"; }
+          all_but_newest "$NIGHTS_OF_RESULTS" | xargs -r rm -r
+          all_but_newest "$NIGHTS_OF_PAGES" | xargs -r -I {} find {} -name report.html -delete
+      - name: Write the flake report
+        run: node "$VIRTSOAK" flakes history/nights --html history/flakes.html --markdown "$GITHUB_STEP_SUMMARY"
+      - name: Upload the history with its report
+        uses: actions/upload-artifact@v4
+        with:
+          name: flake-history
+          path: history
+          overwrite: true
+          retention-days: 14
