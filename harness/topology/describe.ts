@@ -27,6 +27,17 @@ function describeSettings({ limits, rules, knownIssues }: Plan['settings']): str
     .join('; ');
 }
 
+function installerFacts({ pullSecret, mirrors = [], trustBundle, proxy, manifests = [] }: Plan['cluster']): string[][] {
+  const facts = {
+    'pull secret': [pullSecret],
+    mirror: mirrors.map((mirror) => `${mirror.source} from ${mirror.mirrors.join(', ')}`),
+    'trust bundle': [trustBundle],
+    proxy: [...new Set([proxy?.httpProxy, proxy?.httpsProxy])],
+    manifest: manifests,
+  };
+  return Object.entries(facts).flatMap(([label, values]) => values.flatMap((value) => (value ? [[label, value]] : [])));
+}
+
 /** What would be built, for a terminal: one row for each disk of each guest, and what they add up to. */
 export function describePlan({ name, virt, cluster, network, nodes, services, settings }: Plan): string {
   const guests = [...nodes, ...(services ? [{ ...services, role: 'registry, API balancer' }] : [])];
@@ -45,7 +56,7 @@ export function describePlan({ name, virt, cluster, network, nodes, services, se
   const facts = table([
     ['release', cluster.release],
     ['upgrades', cluster.upgrades.join(', then ') || 'none'],
-    ...(cluster.pullSecret === undefined ? [] : [['pull secret', cluster.pullSecret]]),
+    ...installerFacts(cluster),
     ['network', `${network.cidr}, domain ${network.domain}`],
     ['checks', describeSettings(settings)],
   ]);

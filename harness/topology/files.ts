@@ -33,9 +33,9 @@ export function locate(typed: string, origin: Origin): string {
 }
 
 /** A stream, so that a pipe works and an ISO named by mistake is not read to its end. */
-async function readText(file: string): Promise<string> {
-  const bytes = await buffer(createReadStream(file, { end: maxFileBytes }));
-  if (bytes.length > maxFileBytes) throw Object.assign(new Error(), { code: 'EFBIG' });
+export async function readText(file: string, maxBytes: number): Promise<string> {
+  const bytes = await buffer(createReadStream(file, { end: maxBytes }));
+  if (bytes.length > maxBytes) throw Object.assign(new Error(), { code: 'EFBIG' });
   return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
 }
 
@@ -83,7 +83,7 @@ async function readChain(typed: string, from: Reference, chain: string[], report
   }
   if (chain.length >= maxChain) return refuse(`more than ${maxChain} files extend one another; use fewer`);
 
-  const text = await readText(file).catch((error: NodeJS.ErrnoException) =>
+  const text = await readText(file, maxFileBytes).catch((error: NodeJS.ErrnoException) =>
     refuse(unreadable(file, error.code, shipped)),
   );
   const own = text === undefined ? undefined : parseFile(text, file, report);

@@ -9,7 +9,7 @@ import { type Problem, refusal, type Report } from './problems.js';
 import { applyRules, settingsRules, topologyRules } from './rules/index.js';
 import type { Rule } from './rules/rule.js';
 import { settingsSchema, type Topology, topologySchema } from './schema.js';
-import { originAt, toData, type Tree } from './tree.js';
+import { type KeyPath, originAt, toData, type Tree } from './tree.js';
 import type { LoadedTopology, Overrides } from './types.js';
 import { validate } from './validate.js';
 
@@ -38,10 +38,14 @@ async function load<Value extends Partial<Topology>>(
 /** Reads a topology by path or shipped name. Throws one UsageError that lists every problem. */
 export async function loadTopology(nameOrPath: string, overrides: Overrides = {}): Promise<LoadedTopology> {
   const { value, tree } = await load(nameOrPath, overrides, topologySchema, topologyRules);
-  const { pullSecret } = value.cluster;
+  const { pullSecret, trustBundle, manifests } = value.cluster;
+  const absolute = (typed: string, ...key: KeyPath): string =>
+    path.resolve(locate(typed, originAt(tree, ['cluster', ...key])));
   const cluster = {
     ...value.cluster,
-    ...(pullSecret && { pullSecret: path.resolve(locate(pullSecret, originAt(tree, ['cluster', 'pullSecret']))) }),
+    ...(pullSecret && { pullSecret: absolute(pullSecret, 'pullSecret') }),
+    ...(trustBundle && { trustBundle: absolute(trustBundle, 'trustBundle') }),
+    ...(manifests && { manifests: manifests.map((file, index) => absolute(file, 'manifests', index)) }),
   };
   return {
     plan: planOf({ ...value, cluster }),

@@ -21,12 +21,13 @@ export function looksSecret(text: string): boolean {
   return json.test(text) || json.test(Buffer.from(text, 'base64').toString());
 }
 
-/** A value for a message: one short line, and never a pull secret, whichever key it was pasted under. */
+/** A value for a message: one short line, and never a pull secret or a login, whichever key it was pasted under. */
 export function show(value: unknown): string {
   if (typeof value === 'number') return String(value);
   if (value === null || value === undefined) return 'an empty value';
   if (typeof value !== 'string') return Array.isArray(value) ? 'a list' : 'a map';
   if (looksSecret(value)) return 'what looks like a pull secret';
+  if (/:[^\s/]*@(?!sha256)/.test(value)) return 'an address with a login in it';
   const short = value.length > maxShown ? `${value.slice(0, maxShown)}...` : value;
   return /^[\w./:@~+-]+$/.test(short) ? short : JSON.stringify(short);
 }

@@ -35,11 +35,41 @@ const group = z.strictObject({
   disks: z.array(disk).min(1).max(16).describe('Disks of each node. The first is the boot disk.'),
 });
 
+const mirror = z.strictObject({
+  source: value.repository.describe('The repository that images are named after.'),
+  mirrors: z.array(value.repository).min(1).describe('The repositories to pull them from, in order.'),
+});
+
+const proxy = z.strictObject({
+  httpProxy: value.proxyUrl('http').optional().describe('The proxy for http requests.'),
+  httpsProxy: value.proxyUrl('http', 'https').optional().describe('The proxy for https requests.'),
+  noProxy: z
+    .array(value.proxyException)
+    .default([])
+    .describe("Domains, addresses and subnets that are reached directly, besides the cluster's own."),
+});
+
 const cluster = z.strictObject({
   distro: z.enum(['kubeadm', 'openshift']).describe('What is installed. OKD is openshift.'),
   release: value.release.describe('A version such as 1.33.4 for kubeadm; a release image for OpenShift.'),
   upgrades: z.array(value.release).default([]).describe('The releases to upgrade to, in order.'),
-  pullSecret: value.secretPath.optional().describe("The path of OpenShift's pull secret, never the secret itself."),
+  pullSecret: value
+    .pathOf('the pull secret')
+    .optional()
+    .describe("The path of OpenShift's pull secret, never the secret itself."),
+  mirrors: z
+    .array(mirror)
+    .optional()
+    .describe('Registries from which OpenShift pulls images that are named by digest.'),
+  trustBundle: value
+    .pathOf('the certificates')
+    .optional()
+    .describe('The path of further certificates, as PEM, for OpenShift to trust.'),
+  proxy: proxy.optional().describe('The proxy through which OpenShift reaches other networks.'),
+  manifests: z
+    .array(value.pathOf('the manifest'))
+    .optional()
+    .describe('The paths of YAML files that OpenShift applies as it installs.'),
 });
 
 const network = z.strictObject({

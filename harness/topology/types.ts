@@ -29,12 +29,27 @@ export interface PlannedNode {
   readonly disks: readonly Disk[];
 }
 
+export interface Mirror {
+  readonly source: string;
+  readonly mirrors: readonly string[];
+}
+
+export interface ProxySpec {
+  readonly httpProxy?: string;
+  readonly httpsProxy?: string;
+  readonly noProxy: readonly string[];
+}
+
 export interface ClusterSpec {
   readonly distro: 'kubeadm' | 'openshift';
   readonly release: string;
   readonly upgrades: readonly string[];
-  /** An absolute path on the workstation. */
+  /** Like `trustBundle` and each of `manifests`, an absolute path on the workstation. */
   readonly pullSecret?: string;
+  readonly mirrors?: readonly Mirror[];
+  readonly trustBundle?: string;
+  readonly proxy?: ProxySpec;
+  readonly manifests?: readonly string[];
 }
 
 /** A valid topology with its defaults filled in and its groups spread into nodes, masters first. Plain JSON. */

@@ -1,3 +1,4 @@
+import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { UsageError } from '../support/errors.js';
 import { parseDuration, parseSize, TiB } from '../support/units.js';
@@ -80,10 +81,36 @@ export const release = typed('a version or a release image', (text) => {
   return text.trim().replace(/^v(?=\d+\.\d+(\.\d+)?$)/i, '');
 });
 
-export const secretPath = typed('the path of the file that holds the pull secret', (text) => {
-  if (/^(~[^/]|\$)/.test(text)) refuse('only ~/ is expanded in a path; write that, or the whole path');
-  const plausible = text !== '' && !/[{}"\p{Cc}]/u.test(text) && text.split('/').every((part) => part.length <= 255);
-  return plausible ? text : refuse('this is not a path; save the pull secret in a file and give its path');
+export function pathOf(content: string): Typed<string> {
+  return typed(`the path of the file that holds ${content}`, (text) => {
+    if (/^(~[^/]|\$)/.test(text)) refuse('only ~/ is expanded in a path; write that, or the whole path');
+    const plausible = text !== '' && !/[{}"\p{Cc}]/u.test(text) && text.split('/').every((part) => part.length <= 255);
+    return plausible ? text : refuse(`this is not a path; save ${content} in a file and give its path`);
+  });
+}
+
+export const repository = typed('a repository such as quay.io/okd/scos-release', (text) => {
+  const [, registry = ''] = /^([a-z0-9][a-z0-9.-]*(?::\d+)?)(\/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*$/.exec(text) ?? [];
+  // Container tools take any other first part for a name on their default registry.
+  if (/[.:]|^localhost$/.test(registry)) return text;
+  return refuse(`${show(text)} is not a repository; write REGISTRY/NAME in lower case, with no scheme, tag or digest`);
+});
+
+export function proxyUrl(...schemes: string[]): Typed<string> {
+  const example = 'http://proxy.example.com:3128';
+  return typed(`an address such as ${example}`, (text) => {
+    if (text.includes('@')) refuse("holds a login, which each run's copy of the topology would publish; remove it");
+    const [, scheme = ''] = /^(\w+):\/\/[\w.:[\]-]+\/?$/.exec(text) ?? [];
+    if (schemes.includes(scheme) && URL.canParse(text)) return text;
+    return refuse(`${show(text)} is not an ${schemes.join(' or ')} address of a proxy; write it like ${example}`);
+  });
+}
+
+export const proxyException = typed('a domain, an address or a subnet', (text) => {
+  const labels = text.replace(/^\./, '').split('.');
+  if (text === '*' || ipaddr.isValidCIDR(text) || ipaddr.IPv6.isValid(text)) return text;
+  if (labels.every((label) => dnsLabel.test(label))) return text;
+  return refuse(`${show(text)} is not one domain, address or subnet; write it like .example.com or 10.0.0.0/8`);
 });
 
 export const pattern = typed('a regular expression in single quotes', (text) => {

@@ -12,6 +12,13 @@ interface Step {
 const oldestMinor = 31;
 const imageReference = /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][\w.-]*)+(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/i;
 const noUpgrade = 'give a later release, or set cluster.upgrades to []';
+const openshiftOnly = [
+  ['pullSecret', 'a pull secret'],
+  ['mirrors', 'mirrors'],
+  ['trustBundle', 'a trust bundle'],
+  ['proxy', 'a proxy'],
+  ['manifests', 'extra manifests'],
+] as const;
 
 function kubeadmReleases(steps: readonly Step[], { refuse }: RuleContext): void {
   let from: { release: string; minor: number; patch: number } | undefined;
@@ -57,8 +64,15 @@ export const distroNeeds: Rule = ({ cluster, virt }, { refuse }) => {
   if (cluster?.distro === 'openshift' && virt === 'lxc') {
     refuse(['virt'], 'lxc cannot run OpenShift, which boots its own kernel; use kvm');
   }
-  if (cluster?.distro === 'kubeadm' && cluster.pullSecret !== undefined) {
-    refuse(['cluster', 'pullSecret'], 'kubeadm would not use a pull secret; remove it');
+  if (cluster?.distro !== 'kubeadm') return;
+  for (const [key, what] of openshiftOnly) {
+    if (cluster[key] !== undefined) refuse(['cluster', key], `kubeadm would not use ${what}; remove it`);
+  }
+};
+
+export const proxyIsNamed: Rule = ({ cluster }, { refuse }) => {
+  if (cluster?.distro === 'openshift' && cluster.proxy && !cluster.proxy.httpProxy && !cluster.proxy.httpsProxy) {
+    refuse(['cluster', 'proxy'], 'names no proxy; give httpProxy, httpsProxy or both');
   }
 };
 

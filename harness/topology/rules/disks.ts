@@ -129,7 +129,9 @@ export const oneLayoutPerRole: Rule = (topology, { refuse }) => {
         const disk = group.disks?.[Number(path[3])];
         // Partitions are placed by offset, which follows from the sizes.
         const placement = path.includes('partitions') ? [size, disk?.size] : [];
-        return [path.slice(3), mount, filesystem, disk?.bus ?? 'virtio', placement];
+        // A disk's name in the guest depends on the buses of those before it.
+        const buses = group.disks?.slice(0, Number(path[3]) + 1).map((each) => each?.bus ?? 'virtio');
+        return [path.slice(3), mount, filesystem, buses, placement];
       }),
     );
   const groups = groupsInUse(topology).filter(({ role, disks }) => role && disks);
@@ -139,7 +141,7 @@ export const oneLayoutPerRole: Rule = (topology, { refuse }) => {
     const why = `OpenShift gives every ${group.role} one layout`;
     refuse(
       [...group.path, 'disks'],
-      `differ from those of ${first.name}, and ${why}; use the same mounts and partitions`,
+      `differ from those of ${first.name}, and ${why}; use the same mounts, partitions and buses`,
     );
   }
 };
