@@ -8,12 +8,15 @@ export interface ContainerBoot {
   readonly shares: Readonly<Record<string, string>>;
 }
 
+/** A name within the cluster's domain. */
+export type DnsRecord = readonly [name: string, address: string];
+
 const cpuPeriodMicros = 100_000;
 
-const document = (root: object): string => create(root).end({ headless: true, prettyPrint: true });
+export const document = (root: object): string => create(root).end({ headless: true, prettyPrint: true });
 const prefixOf = (layout: Layout): string | undefined => layout.network.cidr.split('/')[1];
 
-function ownership({ cluster, owner }: Layout): object {
+export function ownership({ cluster, owner }: Layout): object {
   return { 'virtsoak:owner': { '@xmlns:virtsoak': 'urn:virtsoak:owner:1', '@cluster': cluster, '@id': owner } };
 }
 
@@ -21,32 +24,41 @@ export function diskFile(guest: GuestLayout, index: number): string {
   return `${guest.name}-${index}.img`;
 }
 
-/** A network with no way out. `aliases` are further names of guests, by guest. */
-export function networkXml(layout: Layout, aliases: Readonly<Record<string, readonly string[]>>): string {
+/** What every network has. `names` gives the address of each further name in the cluster's domain. */
+export function networkElement(layout: Layout, names: readonly DnsRecord[]): object {
   const { name, uuid, bridge, gateway, dnsDomain } = layout.network;
-  return document({
-    network: {
-      name,
-      uuid,
-      metadata: ownership(layout),
-      // Spanning tree would hold each new port back, and there is no loop to find.
-      bridge: { '@name': bridge, '@stp': 'off', '@delay': 0 },
-      domain: { '@name': dnsDomain, '@localOnly': 'yes' },
-      dns: {
-        host: layout.guests.map((guest) => ({
-          '@ip': guest.address,
-          hostname: [guest.name, ...(aliases[guest.name] ?? [])].map((each) => `${each}.${dnsDomain}`),
-        })),
-      },
-      ip: {
-        '@address': gateway,
-        '@prefix': prefixOf(layout),
-        dhcp: {
-          host: layout.guests.map((guest) => ({ '@mac': guest.mac, '@name': guest.name, '@ip': guest.address })),
-        },
+  const records = [...layout.guests.map((guest) => [guest.name, guest.address] as const), ...names];
+  return {
+    name,
+    uuid,
+    metadata: ownership(layout),
+    // Spanning tree would hold each new port back, and there is no loop to find.
+    bridge: { '@name': bridge, '@stp': 'off', '@delay': 0 },
+    domain: { '@name': dnsDomain, '@localOnly': 'yes' },
+    dns: {
+      host: [...new Set(records.map(([, address]) => address))].map((ip) => ({
+        '@ip': ip,
+        hostname: records.filter(([, address]) => address === ip).map(([each]) => `${each}.${dnsDomain}`),
+      })),
+    },
+    ip: {
+      '@address': gateway,
+      '@prefix': prefixOf(layout),
+      dhcp: {
+        host: layout.guests.map((guest) => ({ '@mac': guest.mac, '@name': guest.name, '@ip': guest.address })),
       },
     },
-  });
+  };
+}
+
+/** Further names of guests, by guest, as names with their addresses. */
+export function aliasRecords(layout: Layout, aliases: Readonly<Record<string, readonly string[]>>): DnsRecord[] {
+  return layout.guests.flatMap(({ name, address }) => (aliases[name] ?? []).map((alias) => [alias, address] as const));
+}
+
+/** A network with no way out. `aliases` are further names of guests, by guest. */
+export function networkXml(layout: Layout, aliases: Readonly<Record<string, readonly string[]>>): string {
+  return document({ network: networkElement(layout, aliasRecords(layout, aliases)) });
 }
 
 export function containerXml(layout: Layout, guest: GuestLayout, disksDir: string, boot: ContainerBoot): string {
