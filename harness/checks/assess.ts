@@ -12,6 +12,11 @@ export interface Phrases {
   readonly span: string;
 }
 
+interface State {
+  readonly ongoing: boolean;
+  readonly lenient: boolean;
+}
+
 interface Weight {
   readonly failed: boolean;
   readonly lastedMs: number;
@@ -23,9 +28,10 @@ export function assess<Data>(
   trouble: Trouble<Data>,
   rules: TroubleRules<Data>,
   scene: Scene,
-  ongoing: boolean,
+  state: State,
 ): Finding | undefined {
-  const { failed, lastedMs, span } = scene.cluster ? weighInRun(trouble, rules) : weighSaved(trouble, rules, ongoing);
+  const { ongoing } = state;
+  const { failed, lastedMs, span } = scene.cluster ? weighInRun(trouble, rules) : weighSaved(trouble, rules, state);
   const noticeMs = typeof rules.noticeMs === 'function' ? rules.noticeMs(trouble) : (rules.noticeMs ?? 0);
   const explained = scene.cluster && trouble.spent.counts === 0 && trouble.standing !== 'counts';
   if (!failed && (explained || lastedMs < noticeMs)) return undefined;
@@ -66,11 +72,12 @@ function weighInRun<Data>({ spent, fatal }: Trouble<Data>, { limitMs, plannedMs 
 }
 
 /** Other evidence does not tell an install or a reboot from an outage, so trouble that cleared is a warning. */
-function weighSaved<Data>(trouble: Trouble<Data>, rules: TroubleRules<Data>, ongoing: boolean): Weight {
+function weighSaved<Data>(trouble: Trouble<Data>, rules: TroubleRules<Data>, { ongoing, lenient }: State): Weight {
   const limitMs = trouble.standing === 'planned' ? rules.plannedMs : rules.limitMs;
   const lastedMs = (ongoing && trouble.lapsesAt === Infinity ? trouble.evidenceEnds : trouble.last) - trouble.from;
   const over = lastedMs > (limitMs ?? Infinity);
-  const failed = trouble.fatal || (ongoing && (over || (trouble.clear && trouble.standing === 'counts')));
+  const clear = trouble.clear && trouble.standing === 'counts' && !(lenient && lastedMs > 0);
+  const failed = trouble.fatal || (ongoing && (over || clear));
   const length = `for ${formatDuration(lastedMs)}`;
   if (!ongoing) return { failed, lastedMs, span: `${lastedMs > 0 ? length : 'briefly'}, which cleared` };
   const span = `${lastedMs > 0 ? `${length}, up to` : 'at'} the end of the evidence`;

@@ -44,6 +44,12 @@ export function coveredShare(scene: Scene, by: Observation, windowMs: number): n
   return extent ? Math.min(1, (extent.until - extent.from) / windowMs) : 1;
 }
 
+/** `7 in an extract of 3s (limit 60 in 1m)`, or without the extract if it covers the window. */
+export function rateSeen(seen: number, share: number, allowed: number, windowMs: number): string {
+  const within = share < 1 ? ` in an extract of ${formatDuration(share * windowMs)}` : '';
+  return `${seen}${within} ${rateLimit(allowed, windowMs)}`;
+}
+
 /** `(limit 60 in 1m)`. */
 export function rateLimit(count: number, windowMs: number): string {
   return `(limit ${count} in ${formatDuration(windowMs)})`;

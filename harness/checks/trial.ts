@@ -7,7 +7,7 @@ import type { Check, Fold } from './check.js';
 import type { Coverage } from './coverage.js';
 import { applyKnownIssues } from './known-issues.js';
 import type { Scene } from './scene.js';
-import type { CheckSettings } from './settings.js';
+import { defaultSettings, type CheckSettings } from './settings.js';
 import { createTroubles, type Ledger, type TroubleKeeper } from './troubles.js';
 
 /** Of each severity, so that warnings never crowd out a failure. */
@@ -40,6 +40,7 @@ export function startTrial(check: Check, { settings, scene, coverage, today }: C
   let fold: Fold = {};
 
   const ledger: Ledger = {
+    lenient: (limits.after ?? 0) > (limitsOf(check, defaultSettings).after ?? 0),
     tolerates: (at) => tolerations.some(({ from, to }) => from <= at && at <= to),
     file(raw) {
       const finding = applyKnownIssues(raw, issues, today);

@@ -77,6 +77,8 @@ export interface TroubleKeeper {
 }
 
 export interface Ledger {
+  /** The user raised the check's limit, so trouble that can be measured is held to it and to nothing less. */
+  readonly lenient: boolean;
   tolerates(at: Millis): boolean;
   /** Takes the finding of a trouble that is over. */
   file(finding: Finding): void;
@@ -103,7 +105,7 @@ export function createTroubles<Data>(
 
   function close(key: string, trouble: Trouble<Data>): void {
     open.delete(key);
-    const finding = assess(trouble, rules, scene, false);
+    const finding = assess(trouble, rules, scene, { ongoing: false, lenient: ledger.lenient });
     if (finding) ledger.file(finding);
   }
 
@@ -177,9 +179,10 @@ export function createTroubles<Data>(
       for (const trouble of open.values()) trouble.fatal ||= trouble.clear;
     },
     open: () =>
-      [...open.values()].flatMap(
-        (trouble) => assess(trouble, rules, scene, !!scene.cluster || trouble.evidenceEnds <= trouble.lapsesAt) ?? [],
-      ),
+      [...open.values()].flatMap((trouble) => {
+        const ongoing = !!scene.cluster || trouble.evidenceEnds <= trouble.lapsesAt;
+        return assess(trouble, rules, scene, { ongoing, lenient: ledger.lenient }) ?? [];
+      }),
   };
 }
 

@@ -1,5 +1,6 @@
 import { hasDay, hasYear } from '../history/clock.js';
 import type { EvidenceKind, Millis, Observation } from '../history/observation.js';
+import { DAY } from '../support/units.js';
 import { createSorter, merge } from './sorter.js';
 import { createCalendar, yearShift, type Calendar } from './times.js';
 
@@ -36,6 +37,7 @@ interface FileRecord {
   readonly kinds: Set<EvidenceKind>;
   /** For clockless, yearless and dated times apart. */
   readonly spans: Map<number, { from: Millis; until: Millis }>;
+  newest: Millis;
   reach?: 'listing' | 'gathering';
 }
 
@@ -50,11 +52,10 @@ export function createCollector(): Collector {
   const files: FileRecord[] = [];
   const calendar = createCalendar();
   const sorters = { yearless: createSorter(), others: createSorter() };
-  const listed: Observation[] = [];
+  const listed: { observation: Observation; file: FileRecord }[] = [];
   /** By their first label, which is all that a journal gives. Null where two nodes share it. */
   const nodeNames = new Map<string, string | null>();
   const latest = [-Infinity, -Infinity, -Infinity];
-  let listedAt = 0;
   let gatheredAt = Infinity;
 
   function near(at: Millis): void {
@@ -70,7 +71,7 @@ export function createCollector(): Collector {
   }
 
   function sink(source: string): ReturnType<Collector['sink']> {
-    const file: FileRecord = { source, kinds: new Set(), spans: new Map() };
+    const file: FileRecord = { source, kinds: new Set(), spans: new Map(), newest: 0 };
     let found = 0;
     files.push(file);
 
@@ -100,10 +101,10 @@ export function createCollector(): Collector {
       },
       addListed(...observations) {
         observations.forEach(learnName);
-        listed.push(...observations);
+        listed.push(...observations.map((observation) => ({ observation, file })));
       },
       listedAfter(at) {
-        listedAt = Math.max(listedAt, at);
+        file.newest = Math.max(file.newest, at);
         near(at);
       },
       isListing: () => (file.reach = 'listing'),
@@ -112,7 +113,24 @@ export function createCollector(): Collector {
     };
   }
 
-  function* describeFile({ source, kinds, spans, reach }: FileRecord, place: Placing): Generator<Observation> {
+  /**
+   * Objects do not say when they were listed, only that it was after the newest thing in them. A must-gather is one
+   * sitting. Otherwise files of one kind are, and so is a file of another kind that is up to a day newer.
+   */
+  function listingTimes(): (file: FileRecord) => Millis {
+    const newest = new Map<EvidenceKind | undefined, Millis>();
+    for (const file of files) {
+      for (const kind of [...file.kinds, undefined]) newest.set(kind, Math.max(newest.get(kind) ?? 0, file.newest));
+    }
+    return ({ kinds }) => {
+      const own = Math.max(0, ...[...kinds].map((kind) => newest.get(kind) ?? 0));
+      const sitting = gatheredAt < Infinity || own === 0 ? Infinity : DAY;
+      return Math.max(own, ...[...newest.values()].filter((other) => other - own <= sitting));
+    };
+  }
+
+  function* describeFile(file: FileRecord, listedAt: Millis, place: Placing): Generator<Observation> {
+    const { source, kinds, spans, reach } = file;
     const times = [...spans.values()].flatMap(({ from, until }) => [place(from), place(until)]);
     if (reach === 'listing') times.push(listedAt);
     if (reach === 'gathering' && times.some(hasYear)) times.push(Math.min(gatheredAt, listedAt) || Math.max(...times));
@@ -128,13 +146,16 @@ export function createCollector(): Collector {
     const [, lastYearless = -Infinity, lastDated = -Infinity] = latest;
     const shift = Number.isFinite(lastYearless + lastDated) ? yearShift(lastYearless, lastDated) : undefined;
     const place: Placing = (at) => (shift && eraOf(at) === yearless ? shift(at) : at);
-    for (const file of files) if (file.kinds.size > 0) yield* describeFile(file, place);
+    const listedAt = listingTimes();
+    for (const file of files) if (file.kinds.size > 0) yield* describeFile(file, listedAt(file), place);
 
     function* placed(): Generator<Observation> {
       for (const observation of sorters.yearless.sorted()) yield { ...observation, at: place(observation.at) };
     }
     const rank = ({ kind }: Observation): number => (listedFirst.includes(kind) ? listedFirst.indexOf(kind) : Infinity);
-    const listing = listed.sort((a, b) => rank(a) - rank(b) || 0).map((each) => ({ ...each, at: listedAt }));
+    const listing = listed
+      .map(({ observation, file }) => ({ ...observation, at: listedAt(file) }))
+      .sort((a, b) => a.at - b.at || rank(a) - rank(b) || 0);
     for (const observation of merge([sorters.others.sorted(), placed(), listing])) {
       const node = observation.kind === 'signal' && nodeNames.get(observation.node ?? '');
       yield node ? { ...observation, node } : observation;

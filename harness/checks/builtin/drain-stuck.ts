@@ -1,4 +1,5 @@
 import type { NodeObservation, SignalObservation } from '../../history/observation.js';
+import { HOUR } from '../../support/units.js';
 import { createBudgets } from '../budgets.js';
 import { defineCheck } from '../check.js';
 import { backOffLapseMs } from '../lapse.js';
@@ -18,6 +19,11 @@ interface Drain {
   /** The node's annotations showed it. Before OpenShift 4.11 they show only that some work is going on. */
   annotated?: boolean;
   error?: string;
+}
+
+/** The machine-config operator reports a drain only when it has gone on for an hour. */
+function anHourBefore(at: number, report: string | undefined): number | undefined {
+  return /after 1 hour|timeout: 1h/.test(report ?? '') ? at - HOUR : undefined;
 }
 
 export default defineCheck({
@@ -76,7 +82,11 @@ export default defineCheck({
       const gaveUp = update?.state === 'degraded' && /failed to drain/.test(update.reason ?? '');
       if (!node.deleted && (gaveUp || update?.state === 'draining')) {
         const quote = `node ${node.name}: ${update.reason ?? 'a drain is pending'}`;
-        const { data } = drains.see(subject, node, { since: scene.clusterTime(node.cordonedAt), clear: gaveUp, quote });
+        const { data } = drains.see(subject, node, {
+          since: scene.clusterTime(node.cordonedAt ?? anHourBefore(node.at, update.reason)),
+          clear: gaveUp,
+          quote,
+        });
         data.annotated = true;
         if (gaveUp) data.error = update.reason;
         return;
@@ -111,7 +121,11 @@ export default defineCheck({
           break;
         }
         case 'drain-failed': {
-          const { data } = drains.see(subject, signal, { clear: true, lapseMs: scene.cluster && backOffLapseMs });
+          const { data } = drains.see(subject, signal, {
+            since: scene.clusterTime(anHourBefore(signal.at, signal.detail)),
+            clear: true,
+            lapseMs: scene.cluster && backOffLapseMs,
+          });
           data.error = signal.detail;
           remember(data.leaving, pod);
           break;

@@ -1,7 +1,7 @@
 import { MINUTE } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { detail, memberSubject, remember } from '../names.js';
-import { coveredShare, createRates, rateLimit } from '../rate.js';
+import { coveredShare, createRates, rateSeen } from '../rate.js';
 
 /** However short an extract is, a handful of rejections is one client failing once. */
 const fewest = 5;
@@ -21,13 +21,13 @@ export default defineCheck({
     const tally = createRates(limits.window);
     const storms = track({
       limitMs: limits.after,
-      data: () => ({ peak: 0, clients: new Set<string>(), error: undefined as string | undefined }),
+      data: () => ({ peak: 0, share: 1, clients: new Set<string>(), error: undefined as string | undefined }),
       // An API server opens a connection for each kind of object, and drops them all when it stops.
       standing: () => (scene.settingUp || scene.mastersDisturbed(0) ? 'excused' : 'counts'),
-      describe: ({ data: { peak, clients, error } }, { was, span }) => ({
+      describe: ({ data: { peak, share, clients, error } }, { was, span }) => ({
         summary: `${was} flooded with connections that it rejected ${span}`,
         details: [
-          `peak: ${peak} rejections ${rateLimit(limits.rejections, limits.window)}`,
+          `rejections: ${rateSeen(peak, share, limits.rejections, limits.window)}`,
           ...detail('clients', clients),
           ...detail('last error', error),
         ],
@@ -37,12 +37,17 @@ export default defineCheck({
       signal(signal) {
         if (signal.signal !== 'etcd-rejected') return;
         const subject = memberSubject(signal);
-        const { count } = tally(subject, signal.at);
+        const { count, since } = tally(subject, signal.at);
         const share = coveredShare(scene, signal, limits.window);
         if (count <= Math.max(limits.rejections * share, Math.min(fewest, limits.rejections))) return;
         const clear = coveredShare(scene, signal, limits.after + limits.window) < 1;
-        const { data } = storms.see(subject, signal, { lapseMs: Math.min(limits.window, MINUTE), clear });
+        const { data } = storms.see(subject, signal, {
+          since: clear ? since : undefined,
+          lapseMs: Math.min(limits.window, MINUTE),
+          clear,
+        });
         data.peak = Math.max(data.peak, count);
+        data.share = share;
         data.error = signal.detail;
         remember(data.clients, signal.object);
       },

@@ -9,7 +9,7 @@ import { formatDuration, MINUTE, SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { p99AtLeast } from '../histogram.js';
 import { memberSubject } from '../names.js';
-import { coveredShare, createRates, rateLimit } from '../rate.js';
+import { coveredShare, createRates, rateSeen } from '../rate.js';
 
 const lapseMs = 2 * MINUTE;
 /** Percentiles are taken over the scrapes of this long. */
@@ -55,6 +55,11 @@ export default defineCheck({
       }),
     });
 
+    const blips = track({
+      data: () => ({ longestMs: stallMs }),
+      describe: ({ data }) => ({ summary: `waited ${formatDuration(data.longestMs)} for one fsync` }),
+    });
+
     function note(subject: string, by: Observation, measure: string, value: number, line: string): void {
       const { data } = slow.see(subject, by, { lapseMs, clear: !scene.cluster, quote: line });
       if (value >= (data.worst.get(measure)?.value ?? 0)) data.worst.set(measure, { value, line });
@@ -84,8 +89,7 @@ export default defineCheck({
       const share = coveredShare(scene, signal, limits.window);
       if (seen <= Math.max(limits[measure] * share, Math.min(floor, limits[measure]))) return;
       const name = measure === 'stalls' ? 'stalls of a second or late heartbeats' : 'slow applies';
-      const within = share < 1 ? ` in an extract of ${formatDuration(share * limits.window)}` : '';
-      note(subject, signal, measure, seen, `${name}: ${seen}${within} ${rateLimit(limits[measure], limits.window)}`);
+      note(subject, signal, measure, seen, `${name}: ${rateSeen(seen, share, limits[measure], limits.window)}`);
     }
 
     function observeSignal(signal: SignalObservation): void {
@@ -101,6 +105,9 @@ export default defineCheck({
       if (Math.abs(signal.at - (lastStall.get(subject) ?? -Infinity)) < stallMs && !fsync) return;
       lastStall.set(subject, signal.at);
       count(signal, 'stalls', apply || signal.signal === 'etcd-slow-read' ? 1 : 0);
+      if (!fsync || slow.get(subject, signal)) return;
+      const { data } = blips.see(subject, signal, { lapseMs: limits.window });
+      data.longestMs = Math.max(data.longestMs, signal.tookMs ?? 0);
     }
 
     return {

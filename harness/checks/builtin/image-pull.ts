@@ -49,7 +49,7 @@ export default defineCheck({
   start({ limits, scene, track }) {
     const pulls = track<Pulls>({
       limitMs: limits.after,
-      noticeMs: () => (scene.cluster ? SECOND : 0),
+      noticeMs: ({ subject }) => (scene.cluster || subject.startsWith('pod/') ? SECOND : 0),
       data: () => ({ pods: new Set(), waiting: new Set(), nodes: new Set(), watched: false }),
       standing: ({ data }) => (data.watched && scene.blind('objects', 'pods') ? 'excused' : 'counts'),
       describe: ({ data: { pods, nodes, error } }, { span }) => ({
@@ -96,6 +96,7 @@ export default defineCheck({
       // Some messages name only the pod, and follow one that named the image.
       const known = image === undefined ? pulls.all(signal).find(({ data }) => data.waiting.has(pod ?? '')) : undefined;
       const subject = image === undefined ? (known?.subject ?? podSubject(pod)) : `image/${image}`;
+      if (image !== undefined) pulls.end(podSubject(pod), signal);
       const backedOff = signal.signal === 'pull-backoff';
       const short = coveredShare(scene, signal, limits.after) < 1;
       const clear = backedOff || short || lastingErrors.some(([pattern]) => pattern.test(error ?? ''));

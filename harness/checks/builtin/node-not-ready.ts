@@ -24,7 +24,7 @@ export default defineCheck({
     const unready = track({
       limitMs: limits.after,
       plannedMs: limits.planned,
-      noticeMs: ({ standing }) => (scene.cluster ? 0 : standing === 'planned' ? limits.planned : 0),
+      noticeMs: ({ standing }) => (scene.cluster ? 0 : standing === 'planned' ? limits.planned : limits.after),
       data: () => ({ why: undefined as string | undefined }),
       standing: ({ subject }) => {
         if (scene.settingUp || scene.blind('objects', 'nodes')) return 'excused';

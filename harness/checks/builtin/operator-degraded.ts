@@ -17,7 +17,7 @@ export default defineCheck({
   id: 'operator-degraded',
   about: "OpenShift's operators stay available and are not degraded.",
   limits: {
-    after: { type: 'duration', default: '5m', about: 'How long an operator may be degraded or unavailable.' },
+    after: { type: 'duration', default: '2m', about: 'How long an operator may be degraded or unavailable.' },
     planned: { type: 'duration', default: '20m', about: 'The same during an upgrade or a reboot.' },
   },
   needs: ['objects/clusteroperators'],
@@ -51,11 +51,16 @@ export default defineCheck({
       for (const type of ['Available', 'Degraded'] as const) {
         const condition = conditions.find((each) => each.type === type);
         if (condition?.status === troubled[type][0]) {
-          const { reason, message, since = by.at } = condition;
-          // If nothing in the evidence is newer, its length is unknown, and someone saw fit to save it.
-          const clear = !!scene.cluster || since >= by.at;
+          const { reason, message, since } = condition;
+          // If nothing in the evidence is newer, its length is unknown. One that is rolling out may have just begun.
+          const rolling = conditions.some((each) => each.type === 'Progressing' && each.status === 'True');
+          const clear = !!scene.cluster || since === undefined || (since >= by.at && !rolling);
           const quote = `operator ${name}: ${type} is ${condition.status}`;
-          const { data } = operators.see(subject, by, { since: scene.clusterTime(since), clear, quote });
+          const { data } = operators.see(subject, by, {
+            since: scene.clusterTime(since),
+            ...(clear && { clear }),
+            quote,
+          });
           data.now.add(type);
           data.said.set(type, [reason, message].filter(Boolean).join(': '));
         } else if (condition || by.kind === 'operator') operators.get(subject, by)?.data.now.delete(type);
