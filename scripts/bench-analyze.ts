@@ -9,11 +9,12 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import path from 'node:path';
-import { anyOf, needles } from '../harness/readers/signals.js';
+import { needles } from '../harness/readers/signals.js';
 import { packagePath } from '../harness/support/package.js';
 import { table } from '../harness/support/text.js';
 import { formatSize, KiB, parseSize } from '../harness/support/units.js';
 
+const signatures = needles.map((needle) => needle.replace(/[.*+?^$()[{|\\]/g, '\\$&')).join('|');
 const repeats = 3;
 const targets = { timesGrep: 5, peakBytes: 300e6, growth: 12 };
 
@@ -90,7 +91,7 @@ function compare(bytes: number, folder: string): { bytes: number; grep: Cost; an
   const [log, report] = [path.join(folder, 'kubelet.log'), path.join(folder, 'time')];
   writeLog(log, bytes);
   const rounds = Array.from({ length: repeats }, () => ({
-    grep: measure(['grep', '-cE', anyOf(needles).source.replaceAll('\\/', '/'), log], 0, report),
+    grep: measure(['grep', '-cE', signatures, log], 0, report),
     // The log ends inside trouble, so an analysis that did its work fails.
     analyze: measure([process.execPath, packagePath('dist/harness/cli/main.js'), 'analyze', log], 1, report),
   }));

@@ -1,6 +1,6 @@
 import { KiB } from '../support/units.js';
 import { inputLimits, requireSize } from './limits.js';
-import { findNeedles } from './needles.js';
+import { findNeedles } from './signals.js';
 import type { TextReader } from './text.js';
 
 const lineFeed = 0x0a;
@@ -34,11 +34,11 @@ export async function scanText(bytes: AsyncIterable<Buffer>, reader: TextReader)
       end = endOfLine(block, start);
       lines += 1;
     };
-    for (const position of findNeedles(block)) {
-      if (position <= end) continue;
+    findNeedles(block, (position) => {
+      if (position <= end) return;
       while (end < position) nextLine();
       reader.line(block.toString('utf8', start, end), lines);
-    }
+    });
     while (end < block.length - 1) nextLine();
     for (
       let tried = 0;

@@ -1,5 +1,6 @@
 import type { Signal } from '../history/signal.js';
 import { fields, isFields, parseJson, text } from './json.js';
+import { createNeedleFinder } from './needles.js';
 import { containerSignatures } from './signatures/containers.js';
 import { controlPlaneSignatures } from './signatures/control-plane.js';
 import { drainSignatures } from './signatures/drains.js';
@@ -19,12 +20,8 @@ const byNeedle = new Map(signatures.flatMap((signature) => signature.needles.map
 /** A line that holds none of these means nothing to the built-in checks. */
 export const needles: readonly string[] = [...byNeedle.keys()];
 
-/** An expression that finds any of the texts. Its source is also a POSIX extended expression. */
-export function anyOf(texts: readonly string[]): RegExp {
-  return new RegExp(texts.map((text) => text.replace(/[.*+?^$()[{|\\]/g, '\\$&')).join('|'), 'g');
-}
+export const findNeedles = createNeedleFinder(needles);
 
-const anyNeedle = anyOf(needles);
 /** The kubelet can print a whole pod on one line. What matters is at the two ends. */
 const longestMessage = 16_000;
 const longestQuote = 600;
@@ -49,10 +46,10 @@ function flatten(message: string): string {
 
 /** What one message of a log or an event means. */
 export function signalsIn(message: string): Signal[] {
-  const found = message.match(anyNeedle);
-  if (!found) return [];
-  const plain = clip(flatten(message), longestMessage).replace(/\\+("?)/g, (run, quote: string) => quote || run);
-  const matched = new Set<Signature | undefined>(found.map((needle) => byNeedle.get(needle)));
+  const matched = new Set<Signature | undefined>();
+  findNeedles(Buffer.from(message), (_, needle) => matched.add(byNeedle.get(needle)));
+  if (matched.size === 0) return [];
+  const plain = clip(flatten(message), longestMessage).replace(/(?<!\\)\\+"/g, '"');
   return [...matched]
     .flatMap((signature) => signature?.read(plain) ?? [])
     .map((signal) => (signal.detail === undefined ? signal : { ...signal, detail: clip(signal.detail) }));
