@@ -15,6 +15,7 @@ const automatic = 0;
 
 interface Volume extends Partition {
   readonly label: string;
+  readonly onDataDisk: boolean;
 }
 
 const wholeMiB = (bytes: number): number => Math.floor(bytes / MiB);
@@ -23,7 +24,7 @@ const deviceOf = ({ label }: Volume): string => `/dev/disk/by-partlabel/${label}
 /** Labels go by position, since a mount's path may be longer than the 36 characters that a label holds. */
 function volumesOf({ mount, sizeBytes, filesystem, partitions }: Disk, diskIndex: number): Volume[] {
   const parts = diskIndex > 0 && mount !== undefined ? [{ mount, sizeBytes, filesystem }] : partitions;
-  return parts.map((part, index) => ({ ...part, label: `data-${diskIndex}-${index + 1}` }));
+  return parts.map((part, index) => ({ ...part, label: `data-${diskIndex}-${index + 1}`, onDataDisk: diskIndex > 0 }));
 }
 
 /** Root grows until it meets a partition, so these go at the end. The last gives way to the backup of the table. */
@@ -55,7 +56,14 @@ function filesystemOf(volume: Volume): object {
   const mountOptions = mountOptionsOf(volume);
   // Unlike xfs, ext4 has project quotas only if it was made with them.
   const options = mountOptions && format === 'ext4' ? ['-O', 'quota,project'] : undefined;
-  return { device: deviceOf(volume), path, format, wipeFilesystem: true, options, mountOptions };
+  return {
+    device: deviceOf(volume),
+    path,
+    format,
+    wipeFilesystem: volume.onDataDisk || undefined,
+    options,
+    mountOptions,
+  };
 }
 
 /** Ignition mounts a filesystem only while it runs. systemd ignores a unit that is not named after its path. */

@@ -187,6 +187,12 @@ describe('the JSON Schema', () => {
         for (const [name, { description }] of Object.entries(value)) expect(description, name).toBeTruthy();
       return value;
     });
-    expect(required.sort()).toEqual(['check,subject,link,expires', 'mount,size', 'name,pattern,count,window', 'size']);
+    expect(required.sort()).toEqual([
+      'check,subject,link,expires',
+      'mount,size',
+      'name,pattern,count,window',
+      'size',
+      'source,mirrors',
+    ]);
   });
 });
