@@ -1,109 +1,74 @@
 import type { Attempt } from '../../reports/flakes/own-runs.js';
-import { ballot, type KnownTest, type Outcome, type RunResult, type TestId } from '../../reports/flakes/results.js';
+import {
+  ballot,
+  outcomeOf,
+  testOf,
+  type KnownTest,
+  type Outcome,
+  type RunResult,
+} from '../../reports/flakes/results.js';
 import { clip, firstLine } from '../../reports/text.js';
+import { createTestIndex, detached } from './test-index.js';
 
-interface Entry extends TestId {
-  readonly number: number;
-  complaint?: NonNullable<KnownTest['complaint']>;
-  complaintRank: number;
-  /** The test that followed it last time. */
-  next: Entry | undefined;
-  /** Its outcome so far in the run being read. */
-  outcome: Outcome | undefined;
-  message: string | undefined;
-}
-
-interface Group extends Omit<TestId, 'name'> {
-  readonly byName: Map<string, Entry>;
-}
-
-/** Numbers the tests, and gives each one vote in each run. */
+/** Gives each test one vote in each run, however often it was tried. */
 export interface BallotBox {
-  readonly tests: readonly KnownTest[];
   /** Holds an attempt until its file proves to be whole. */
   readonly offer: (attempt: Attempt) => void;
   accept(): void;
   discard(): void;
   /** Ends a run. Its complaints replace those of runs whose `rank` is not higher. */
   close(rank: number, describe: (ballots: Uint32Array) => RunResult): RunResult;
+  tests(): KnownTest[];
 }
 
 export function createBallotBox(): BallotBox {
-  const tests: Entry[] = [];
-  const bySuite = new Map<string, Map<string, Group>>();
-  let group: Group | undefined;
-  let previous: Entry | undefined;
-  let offered: { entry: Entry; outcome: Outcome; message: string | undefined }[] = [];
-  let voters: Entry[] = [];
-
-  function groupOf(id: TestId): Group {
-    const known = bySuite.get(id.suite)?.get(id.classname);
-    if (known) return known;
-    const made: Group = { suite: detached(id.suite), classname: detached(id.classname), byName: new Map() };
-    bySuite.set(made.suite, (bySuite.get(made.suite) ?? new Map<string, Group>()).set(made.classname, made));
-    return made;
-  }
-
-  function register({ suite, classname, byName }: Group, name: string): Entry {
-    const unset = { next: undefined, outcome: undefined, message: undefined };
-    const entry: Entry = { suite, classname, name, number: tests.length, complaintRank: -Infinity, ...unset };
-    tests.push(entry);
-    byName.set(name, entry);
-    return entry;
-  }
-
-  /** Hashing a name costs a third as much as parsing its case, and most tools keep their order, so guess first. */
-  function entryOf(id: TestId): Entry {
-    let entry = previous?.next;
-    if (entry?.name !== id.name || entry.classname !== id.classname || entry.suite !== id.suite) {
-      if (group?.classname !== id.classname || group.suite !== id.suite) group = groupOf(id);
-      entry = group.byName.get(id.name) ?? register(group, detached(id.name));
-      if (previous) previous.next = entry;
-    }
-    previous = entry;
-    return entry;
-  }
+  const index = createTestIndex();
+  const complaints = new Map<number, { rank: number; run: RunResult; message: string }>();
+  const attempts: number[] = [];
+  const messages: [test: number, message: string][] = [];
+  let accepted = { attempts: 0, messages: 0 };
 
   return {
-    tests,
     offer(attempt) {
-      const { outcome, message } = attempt;
-      const complains = outcome === 'failed' || outcome === 'flaked';
-      offered.push({
-        entry: entryOf(attempt),
-        outcome,
-        message: complains ? detached(clip(firstLine(message ?? ''), 300)) : undefined,
-      });
+      const { outcome, message = '' } = attempt;
+      const test = index.numberOf(attempt);
+      attempts.push(ballot(test, outcome));
+      if (outcome === 'failed' || outcome === 'flaked') messages.push([test, detached(clip(firstLine(message), 300))]);
     },
     accept() {
-      for (const { entry, outcome, message } of offered) {
-        if (entry.outcome === undefined) voters.push(entry);
-        entry.outcome = combine(entry.outcome ?? outcome, outcome);
-        entry.message ??= message;
-      }
-      offered = [];
+      accepted = { attempts: attempts.length, messages: messages.length };
     },
-    discard: () => void (offered = []),
+    discard() {
+      attempts.length = accepted.attempts;
+      messages.length = accepted.messages;
+    },
     close(rank, describe) {
-      const ballots = new Uint32Array(voters.length);
-      voters.forEach(({ number, outcome = 'unknown' }, index) => (ballots[index] = ballot(number, outcome)));
-      const run = describe(ballots);
-      for (const entry of voters) {
-        if (entry.message !== undefined && rank >= entry.complaintRank) {
-          entry.complaint = { run, message: entry.message };
-          entry.complaintRank = rank;
-        }
-        entry.outcome = entry.message = undefined;
+      const run = describe(oneVoteEach(attempts.splice(0), index.tests.length));
+      for (const [test, message] of messages.splice(0)) {
+        if (rank >= (complaints.get(test)?.rank ?? rank)) complaints.set(test, { rank, run, message });
       }
-      voters = [];
+      accepted = { attempts: 0, messages: 0 };
       return run;
     },
+    tests: () => index.tests.map((test, number) => ({ ...test, complaint: complaints.get(number) })),
   };
 }
 
-/** A parser's strings are views of its buffer, so keeping a name would keep a piece of every file. */
-function detached(text: string): string {
-  return Buffer.from(text).toString();
+function oneVoteEach(attempts: readonly number[], tests: number): Uint32Array {
+  const ballots = new Uint32Array(attempts.length);
+  // For each test, one more than its place in `ballots`.
+  const places = new Uint32Array(tests);
+  let count = 0;
+  for (const cast of attempts) {
+    const test = testOf(cast);
+    const place = (places[test] ?? 0) - 1;
+    if (place >= 0) ballots[place] = ballot(test, combine(outcomeOf(ballots[place] ?? cast), outcomeOf(cast)));
+    else {
+      ballots[count] = cast;
+      places[test] = ++count;
+    }
+  }
+  return ballots.subarray(0, count);
 }
 
 /** Two tries of one test in one run. */

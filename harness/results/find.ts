@@ -1,4 +1,5 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { realpathSync, statSync } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import type { Unreadable } from '../../reports/flakes/results.js';
 import { byName } from '../../reports/text.js';
@@ -33,10 +34,11 @@ export async function* findRuns(paths: readonly string[], { followLinks = true }
 
 async function* visit(entry: string, depth: number, walk: Walk): AsyncGenerator<Found> {
   try {
-    const isFolder = (await stat(entry)).isDirectory();
+    const stats = statSync(entry);
+    const isFolder = stats.isDirectory();
     if (!isFolder && depth > 0 && !isXml(entry)) return;
     // A pipe, such as /dev/stdin, has no real path.
-    const real = await realpath(entry).catch(() => entry);
+    const real = isFolder || stats.isFile() ? realpathSync.native(entry) : entry;
     if (walk.seen.has(real)) return;
     walk.seen.add(real);
     if (isFolder) yield* visitFolder(entry, depth, walk);

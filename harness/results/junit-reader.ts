@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { SaxesParser } from 'saxes';
 import type { Attempt } from '../../reports/flakes/own-runs.js';
 import type { Outcome } from '../../reports/flakes/results.js';
+import { writeAroundPlainCases } from './plain-cases.js';
 
 type Attributes = Readonly<Record<string, string | undefined>>;
 type Case = { -readonly [Key in keyof Attempt]: Attempt[Key] };
@@ -24,6 +25,7 @@ const notRun = /^(notrun|disabled|skipped|pending)$/;
 /** Colour codes in a test's output. They come mostly with failures, so refusing them would hide failures. */
 const forgivable = /disallowed character\.$|malformed character entity/;
 
+const textEvents = ['text', 'cdata'] as const;
 const MAX_MESSAGE = 2000;
 
 /**
@@ -37,7 +39,12 @@ export function readJunit(file: string, onCase: (attempt: Attempt) => void): num
   let depth = 0;
   let current: Case | undefined;
   let caseDepth = 0;
+  let tagEnd = 0;
   let quoting = false;
+
+  function newCase(classname: string, name: string, skipped: boolean): Case {
+    return { suite: suites.at(-1) ?? '', classname, name, outcome: skipped ? 'skipped' : 'passed', message: undefined };
+  }
 
   function quote(text: string): void {
     if (current && (current.message?.length ?? 0) < MAX_MESSAGE) current.message += text.slice(0, MAX_MESSAGE);
@@ -52,11 +59,12 @@ export function readJunit(file: string, onCase: (attempt: Attempt) => void): num
     quoting = /^(failed)?$/i.test(message);
     attempt.message = quoting ? '' : message;
     // With no handler the parser skips text, which is most of a file with captured output.
-    if (quoting) for (const event of ['text', 'cdata'] as const) parser.on(event, quote);
+    if (quoting) for (const event of textEvents) parser.on(event, quote);
   }
 
   parser.on('opentag', ({ name, attributes }: { name: string; attributes: Attributes }) => {
     depth += 1;
+    tagEnd = parser.position;
     if (depth === 1 && name !== 'testsuites' && name !== 'testsuite') {
       throw new Error(`not a JUnit report: its root element is <${name}>`);
     }
@@ -64,8 +72,7 @@ export function readJunit(file: string, onCase: (attempt: Attempt) => void): num
       if (depth === caseDepth + 1) openChild(current, name, attributes);
     } else if (name === 'testcase') {
       const { classname = '', name: caseName = '', status } = attributes;
-      const outcome = status !== undefined && notRun.test(status) ? 'skipped' : 'passed';
-      current = { suite: suites[suites.length - 1] ?? '', classname, name: caseName, outcome, message: undefined };
+      current = newCase(classname, caseName, status !== undefined && notRun.test(status));
       caseDepth = depth;
     } else if (name === 'testsuite' || name === 'testsuites') {
       if (name === 'testsuite') suites.push(attributes.name ?? '');
@@ -74,22 +81,27 @@ export function readJunit(file: string, onCase: (attempt: Attempt) => void): num
     }
   });
 
-  parser.on('closetag', ({ name }) => {
+  parser.on('closetag', (tag) => {
     if (quoting && depth === caseDepth + 1) {
       quoting = false;
-      for (const event of ['text', 'cdata'] as const) parser.off(event);
+      for (const event of textEvents) parser.off(event);
     } else if (current && depth === caseDepth) {
       onCase(current);
       current = undefined;
-    } else if (!current && name === 'testsuite') suites.pop();
+    } else if (!current && tag.name === 'testsuite') suites.pop();
     depth -= 1;
+    tagEnd = parser.position;
   });
 
   parser.on('error', (error) => {
-    if (!forgivable.test(error.message)) throw new Error(`malformed XML at ${error.message.replace(/\.$/, '')}`);
+    if (forgivable.test(error.message)) return;
+    throw new Error(`malformed XML at line ${parser.line}: ${error.message.replace(/^[\d:]+ |\.$/g, '')}`);
   });
 
-  for (const chunk of chunksOf(file)) parser.write(chunk);
+  writeAroundPlainCases(parser, chunksOf(file), {
+    roomForCaseAt: () => (depth > 0 && !current ? tagEnd : undefined),
+    onPlainCase: (classname, name, skipped) => onCase(newCase(classname, name, skipped)),
+  });
   parser.close();
   return startedAt;
 }
@@ -109,6 +121,7 @@ function* chunksOf(file: string): Generator<string> {
 
 /** ISO 8601 alone, since other spellings are ambiguous. Without a zone it is read as UTC, on every machine alike. */
 function parseTimestamp(text: string): number {
-  const [, time, zone = 'Z'] = /^(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(?:UTC|GMT|(Z|[+-]\d\d:?\d\d))?$/.exec(text.trim()) ?? [];
+  const [, time, zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(?:UTC|GMT|(Z|[+-]\d\d:?\d\d))?$/.exec(text.trim()) ?? [];
   return time === undefined ? NaN : Date.parse(time.replace(' ', 'T') + zone);
 }

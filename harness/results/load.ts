@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { attemptsOf, detailsOf } from '../../reports/flakes/own-runs.js';
 import { outcomeOf, type Results, type RunResult, type Unreadable } from '../../reports/flakes/results.js';
@@ -22,7 +22,7 @@ export async function loadResults(paths: readonly string[]): Promise<Results> {
       unreadable.push({ path: found.path, reason: found.reason });
       continue;
     }
-    const reading = found.kind === 'record' ? readOwnRun(found, box) : await readOtherRun(found, box, unreadable);
+    const reading = found.kind === 'record' ? readOwnRun(found, box) : readOtherRun(found, box, unreadable);
     if (!reading) continue;
     const { verdictOf, ...facts } = reading;
     // Copying a folder scrambles its files' times, so a run with no timestamp stays behind the one named before it.
@@ -32,7 +32,7 @@ export async function loadResults(paths: readonly string[]): Promise<Results> {
   if (ranked.length + unreadable.length === 0) {
     throw new UsageError(`no run directory or JUnit XML file in ${paths.join(', ')}`);
   }
-  return { tests: box.tests, runs: ranked.sort((a, b) => a.rank - b.rank).map(({ run }) => run), unreadable };
+  return { tests: box.tests(), runs: ranked.sort((a, b) => a.rank - b.rank).map(({ run }) => run), unreadable };
 }
 
 function readOwnRun({ path: folder, record, files }: Extract<Found, { kind: 'record' }>, box: BallotBox): Reading {
@@ -48,15 +48,15 @@ function readOwnRun({ path: folder, record, files }: Extract<Found, { kind: 'rec
   };
 }
 
-async function readOtherRun(
+function readOtherRun(
   found: Extract<Found, { kind: 'junit' }>,
   box: BallotBox,
   unreadable: Unreadable[],
-): Promise<Reading | undefined> {
+): Reading | undefined {
   let [startedAt, writtenAt, read] = [Infinity, 0, 0];
   for (const file of found.files) {
     try {
-      writtenAt = Math.max(writtenAt, (await stat(file)).mtimeMs);
+      writtenAt = Math.max(writtenAt, statSync(file).mtimeMs);
       startedAt = Math.min(startedAt, readJunit(file, box.offer) ?? Infinity);
       box.accept();
       read += 1;

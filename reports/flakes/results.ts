@@ -52,7 +52,7 @@ export interface RunResult {
 
 export interface KnownTest extends TestId {
   /** What its newest failure said. */
-  readonly complaint?: { readonly run: RunResult; readonly message: string };
+  readonly complaint?: { readonly run: RunResult; readonly message: string } | undefined;
 }
 
 export interface Unreadable {

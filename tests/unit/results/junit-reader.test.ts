@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readJunit } from '../../../harness/results/junit-reader.js';
 import { folderWith } from './folder.js';
@@ -71,7 +72,8 @@ test.each([
 });
 
 test.each([
-  ['cut off', '<testsuite><testcase name="a"/>', /malformed XML at 1:\d+: unclosed tag/],
+  ['cut off', '<testsuite>\n<testcase name="a"/>\n<testcase name="b">\n</testcase>', /XML at line 4: unclosed tag/],
+  ['followed by a stray case', '<testsuite/><testcase name="a"/>', /only one root/],
   ['empty', '', /malformed XML/],
   ['another kind of XML', '<project><testcase name="a"/></project>', /root element is <project>/],
   [
@@ -81,4 +83,40 @@ test.each([
   ],
 ])('a file that is %s is refused', (_, xml, reason) => {
   expect(() => read(xml)).toThrow(reason);
+});
+
+test('the shortcut for plain cases reads what the parser alone reads', () => {
+  const whole = [
+    '<testcase name="a" classname="k" time="1"/>',
+    '<testcase classname="k" name="b>" ></testcase>',
+    '<testcase name="c &amp; d"/>',
+    '<testcase classname="j" name="e">\n <skipped message="m"></skipped>\n</testcase>',
+    '<testcase name="f"><skipped /></testcase>',
+    '\r\n',
+    ' ',
+    'text',
+  ];
+  const wrappers = [
+    ['', ''],
+    ['<!--', '-->'],
+    ['<![CDATA[<b>', ']]>'],
+    ['<?pi ', '?>'],
+    ['<testsuite name="inner">', '</testsuite>'],
+    ['<testcase name="outer"><failure>', '</failure></testcase>'],
+    ['<open>', ''],
+  ];
+  const part = fc.tuple(fc.constantFrom(...wrappers), fc.array(fc.constantFrom(...whole), { maxLength: 4 }));
+  const result = (xml) => {
+    try {
+      return read(xml).cases.map(({ suite, classname, name, outcome }) => [suite, classname, name, outcome]);
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const property = fc.property(fc.array(part, { maxLength: 4 }), (parts) => {
+    const xml = `<testsuite name="s">${parts.map(([[open, close], inside]) => open + inside.join('') + close).join('')}</testsuite>`;
+    // A second space means nothing in XML, but the shortcut does not know it.
+    expect(result(xml)).toEqual(result(xml.replaceAll('<testcase ', '<testcase  ')));
+  });
+  fc.assert(property, { seed: 1, numRuns: 150 });
 });
