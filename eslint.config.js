@@ -25,10 +25,12 @@ const mayImport = {
     'libvirt',
     'readers',
     'reports',
+    'results',
     'sources',
     'topology',
   ],
   results: ['history', 'reports'],
+  render: ['distros', 'libvirt', 'topology'],
   reports: ['history'],
 };
 

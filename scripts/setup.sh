@@ -14,7 +14,8 @@ only_print=
 for flag; do
   case $flag in
     --missing) only_print=1 ;;
-    --tests) needs+=(shellcheck:shellcheck openssh-server:sshd libxml2-utils:xmllint xz-utils:xz chromium:chromium) ;;
+    --tests) needs+=(shellcheck:shellcheck openssh-server:sshd libxml2-utils:xmllint xz-utils:xz chromium:chromium
+      libvirt-clients:virt-xml-validate) ;;
     *) echo "setup.sh: unknown flag $flag" >&2 && exit 2 ;;
   esac
 done

@@ -21,25 +21,12 @@ export async function openHypervisor(spec: string, work: Work): Promise<Hypervis
   requireHostSpec(spec);
   const host = spec === 'lab' ? await openLab(work) : spec === 'local' ? localHost() : await remoteHost(spec);
   try {
-    const script = 'd=$HOME/.local/share/virtsoak; mkdir -p "$d/clusters" "$d/checkpoints" "$d/images" && echo "$d"';
+    const script = 'mkdir -p ~/.virtsoak && cd ~/.virtsoak && mkdir -p clusters checkpoints disks images && pwd';
     const { stdout } = await host.run(['sh', '-c', script], { signal: work.signal });
     // A login script may print a greeting first.
     return { host, dataDir: stdout.trimEnd().split('\n').at(-1) ?? '' };
   } catch (error) {
     await host.close();
     throw error;
-  }
-}
-
-export async function withHypervisor<Result>(
-  spec: string,
-  work: Work,
-  use: (hypervisor: Hypervisor) => Promise<Result>,
-): Promise<Result> {
-  const hypervisor = await openHypervisor(spec, work);
-  try {
-    return await use(hypervisor);
-  } finally {
-    await hypervisor.host.close();
   }
 }

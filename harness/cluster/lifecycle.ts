@@ -9,6 +9,7 @@ import { deliver } from '../lab/deliver.js';
 import { diskImage } from '../lab/disk-images.js';
 import type { Release } from '../lab/release.js';
 import { provision, removeAll, type Provisioning } from '../libvirt/provision.js';
+import { disksDirOf } from '../libvirt/xml.js';
 import { UsageError } from '../support/errors.js';
 import { MINUTE } from '../support/units.js';
 import { all } from '../support/wait.js';
@@ -40,8 +41,6 @@ export async function prepare({ host, dataDir }: Hypervisor, { cluster }: Plan, 
   return { rootImage: `${imagesDir}/${path.basename(node)}/root.img`, release };
 }
 
-export const disksDirOf = ({ dir }: Pick<Site, 'dir'>): string => `${dir}/disks`;
-
 /** Creates a claimed cluster's guests, and waits until each lets the harness in. */
 export async function boot(
   site: Site,
@@ -49,13 +48,9 @@ export async function boot(
   from: Provisioning['from'],
   signal: AbortSignal,
 ): Promise<void> {
-  const { host, layout } = site;
+  const { host, layout, disksDir } = site;
   await writeSeed(site, release, signal);
-  await provision(
-    host,
-    { layout, disksDir: disksDirOf(site), boot: containerBoot(site), aliases: guestAliases, from },
-    signal,
-  );
+  await provision(host, { layout, disksDir, boot: containerBoot(site), aliases: guestAliases, from }, signal);
   await all(layout.guests.map(({ name }) => waitForSsh(site, name, signal)));
 }
 
@@ -65,6 +60,6 @@ export async function destroy(hypervisor: Hypervisor, { name, layout }: ClusterS
   const dir = clusterDir(hypervisor, name);
   await removeAll(host, layout);
   const gone = `${dataDir}/removed-${layout.owner}`;
-  const script = 'rm -rf "$1/disks" && mv -T "$1" "$2" && rm -rf "$2"';
-  await host.run(['sh', '-c', script, 'sh', dir, gone], { timeoutMs: 10 * MINUTE });
+  const script = 'rm -rf "$1" && mv -T "$2" "$3" && rm -rf "$3"';
+  await host.run(['sh', '-c', script, 'sh', disksDirOf(dataDir, layout), dir, gone], { timeoutMs: 10 * MINUTE });
 }

@@ -2,6 +2,7 @@ import { addressOf, type Site } from '../distros/site.js';
 import { readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { pinnedHost } from '../host/pinned.js';
+import { disksDirOf } from '../libvirt/xml.js';
 import { UsageError } from '../support/errors.js';
 import type { Hypervisor } from './hypervisor.js';
 import { clusterDir, type ClusterState } from './state.js';
@@ -47,6 +48,7 @@ export async function openSite(hypervisor: Hypervisor, { name, plan, layout }: C
     plan,
     layout,
     dir,
+    disksDir: disksDirOf(dataDir, layout),
     imagesDir: `${dataDir}/images`,
     guest(guestName) {
       const guest = guests.get(guestName);

@@ -32,6 +32,11 @@ export function requireName(what: string, name: string): void {
   }
 }
 
+/** A name that no other run on the host has. */
+export function newClusterName({ name }: Plan): string {
+  return `${name}-${randomUUID().slice(0, 6)}`;
+}
+
 export function clusterDir({ dataDir }: Hypervisor, name: string): string {
   requireName('cluster', name);
   return `${dataDir}/clusters/${name}`;
@@ -77,6 +82,19 @@ export async function updateState(
   await writeState(hypervisor, clusterDir(hypervisor, name), { ...(await readState(hypervisor, name)), ...change });
 }
 
+export async function requireUnclaimed(hypervisor: Hypervisor, name: string): Promise<void> {
+  if (!(await namesIn(hypervisor, 'clusters')).includes(name)) return;
+  throw new UsageError(
+    `${hypervisor.host.name} already has a cluster ${name}; remove it with down, or give the new one another name`,
+  );
+}
+
+/** Those in use, and those of clusters that have yet to create their network. */
+export async function takenSubnets(hypervisor: Hypervisor): Promise<string[]> {
+  const claimed = (await readStates(hypervisor)).map(({ layout }) => layout.network.cidr);
+  return [...(await subnetsInUse(hypervisor.host)), ...claimed];
+}
+
 /**
  * Takes a name and a subnet under the host's lock, and records all that the cluster will own. `pickSubnet` is given
  * the subnets that are taken.
@@ -92,11 +110,8 @@ export async function claim(
   const dir = clusterDir(hypervisor, name);
   const unlock = await holdLock(host, `${dataDir}/lock`, { signal });
   try {
-    const others = await readStates(hypervisor);
-    if (others.some((other) => other.name === name)) {
-      throw new UsageError(`${host.name} already has a cluster ${name}; choose another --name, or remove it with down`);
-    }
-    const cidr = pickSubnet([...(await subnetsInUse(host)), ...others.map(({ layout }) => layout.network.cidr)]);
+    await requireUnclaimed(hypervisor, name);
+    const cidr = pickSubnet(await takenSubnets(hypervisor));
     const state: ClusterState = {
       format: 'virtsoak-cluster',
       version: 1,

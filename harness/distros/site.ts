@@ -1,5 +1,5 @@
 import type { Host } from '../host/host.js';
-import type { Layout } from '../libvirt/layout.js';
+import type { GuestLayout, Layout } from '../libvirt/layout.js';
 import type { Plan } from '../topology/types.js';
 
 /** The machines of one cluster, and the ways to them. */
@@ -7,16 +7,21 @@ export interface Site {
   readonly host: Host;
   readonly plan: Plan;
   readonly layout: Layout;
-  /** The cluster's folder on the hypervisor, and the hypervisor's image cache. */
+  /** On the hypervisor: the cluster's state, its disks, and the image cache. */
   readonly dir: string;
+  readonly disksDir: string;
   readonly imagesDir: string;
   guest(name: string): Host;
 }
 
-export function addressOf({ layout }: Pick<Site, 'layout'>, name: string): string {
+export function guestOf({ layout }: Pick<Site, 'layout'>, name: string): GuestLayout {
   const guest = layout.guests.find((each) => each.name === name);
   if (guest === undefined) throw new Error(`${layout.cluster} has no guest ${name}`);
-  return guest.address;
+  return guest;
+}
+
+export function addressOf(site: Pick<Site, 'layout'>, name: string): string {
+  return guestOf(site, name).address;
 }
 
 export function mastersOf({ plan }: Pick<Site, 'plan'>): string[] {

@@ -46,6 +46,10 @@ export interface RunRecord extends Judgement {
   readonly releases: readonly string[];
   readonly seed: number;
   readonly params: Readonly<Record<string, string>>;
+  /** What else `rerun` needs: the suite as a command line names it, `--duration` and `--keep-going`. */
+  readonly suiteFile?: string;
+  readonly duration?: string;
+  readonly keepGoing?: boolean;
   readonly startedAt: string;
   readonly endedAt: string | null;
   /** The command that repeats the run. */

@@ -7,7 +7,7 @@ import { abortable, ignore, onAbort, scopeOf } from './abort.js';
 import { CommandError, type CommandResult, type RunOptions } from './host.js';
 import { lineSplitter } from './line-splitter.js';
 import { type Call, type Machine, withDeadline } from './machine.js';
-import { scriptCommand, shownCommand } from './script.js';
+import { scriptCommand, shownCommand } from '../support/script.js';
 
 export const maxOutputBytes = 64 * MiB;
 export const maxLineLength = MiB;
@@ -45,7 +45,12 @@ function start(
   checkArguments(argv);
   call.signal.throwIfAborted();
   const encoded = Buffer.from(input).toString('base64');
-  return machine.start(kind, [...scriptCommand('supervise'), String(encoded.length), ...argv], encoded, call);
+  return machine.start(
+    kind,
+    [...scriptCommand('harness/host/shell/supervise.sh'), String(encoded.length), ...argv],
+    encoded,
+    call,
+  );
 }
 
 export async function runCommand(

@@ -1,5 +1,5 @@
 import { CommandError, type Host, type TransferOptions } from './host.js';
-import { scriptCommand } from './script.js';
+import { scriptCommand } from '../support/script.js';
 
 /** A file as UTF-8. Throws `CommandError` if it cannot be read. */
 export async function readText(host: Host, path: string, options: TransferOptions = {}): Promise<string> {
@@ -22,6 +22,6 @@ export async function writeText(
   text: string,
   { mode, ...options }: WriteOptions = {},
 ): Promise<void> {
-  const argv = [...scriptCommand('write-file'), path, mode?.toString(8) ?? ''];
+  const argv = [...scriptCommand('harness/host/shell/write-file.sh'), path, mode?.toString(8) ?? ''];
   await host.run(argv, { ...options, input: text });
 }

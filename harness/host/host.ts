@@ -51,7 +51,7 @@ const meanings: Readonly<Record<number, string>> = { 126: 'not executable', 127:
 export class CommandError extends HarnessError {
   override readonly name = 'CommandError';
   constructor(
-    host: string,
+    readonly host: string,
     argv: readonly string[],
     readonly result: CommandResult,
   ) {

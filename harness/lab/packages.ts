@@ -3,13 +3,11 @@ import { HarnessError } from '../support/errors.js';
 import { packagePath } from '../support/package.js';
 import type { Work } from './cache.js';
 
-const script = packagePath('scripts/setup.sh');
-
-export const setupCommand: readonly string[] = ['bash', script];
+export const setupScript = packagePath('scripts/setup.sh');
 
 /** The system packages that the lab needs and this machine lacks. */
 export async function missingPackages(signal?: AbortSignal): Promise<string[]> {
-  const { stdout } = await localHost().run([...setupCommand, '--missing'], { signal });
+  const { stdout } = await localHost().run(['bash', setupScript, '--missing'], { signal });
   return stdout.split(/\s+/).filter(Boolean);
 }
 

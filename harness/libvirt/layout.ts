@@ -37,6 +37,10 @@ export function addressAt(cidr: string, offset: number): string {
   return base.join('.');
 }
 
+export function dnsDomainOf(plan: Plan): string {
+  return `${plan.name}.${plan.network.domain}`;
+}
+
 /** The same plan and subnet always give the same addresses and MACs. */
 export function layOut(plan: Plan, cluster: string, cidr: string, newUuid: () => string): Layout {
   const owner = newUuid();
@@ -56,7 +60,7 @@ export function layOut(plan: Plan, cluster: string, cidr: string, newUuid: () =>
       bridge: `vs${owner.slice(0, 8)}`,
       cidr,
       gateway: addressAt(cidr, 1),
-      dnsDomain: `${plan.name}.${plan.network.domain}`,
+      dnsDomain: dnsDomainOf(plan),
     },
     guests: [
       ...plan.nodes.map((node, index) => guest(node, firstNodeOffset + index)),

@@ -5,8 +5,9 @@ import { HarnessError, messageOf } from '../support/errors.js';
 import { MINUTE } from '../support/units.js';
 import { all } from '../support/wait.js';
 import type { GuestLayout, Layout } from './layout.js';
+import { powerOff, powerOn } from './power.js';
 import { uuidsOf, virsh } from './virsh.js';
-import { containerXml, diskFile, networkXml, type ContainerBoot } from './xml.js';
+import { containerXml, diskFile, longestDiskPath, networkXml, type ContainerBoot } from './xml.js';
 
 export interface Provisioning {
   readonly layout: Layout;
@@ -20,18 +21,20 @@ export interface Provisioning {
 /** Creates a layout's network, disks and domains, and starts each guest as soon as its disks are there. */
 export async function provision(host: Host, what: Provisioning, signal: AbortSignal): Promise<void> {
   const { layout, disksDir, boot, aliases } = what;
-  // libvirt goes on with a call whose client was killed, and teardown would then race it. So these run to their end.
-  const create = async (prefix: 'net-' | '', uuid: string, xml: string): Promise<void> => {
+  // libvirt goes on with a call whose client was killed, and teardown would then race it. So its calls get no signal.
+  const define = async (command: string, uuid: string, xml: string): Promise<void> => {
     const file = `${disksDir}/${uuid}.xml`;
     await writeText(host, file, xml, { signal });
-    await virsh(host, [`${prefix}define`, file]);
-    await virsh(host, [`${prefix}start`, uuid]);
+    await virsh(host, [command, file]);
   };
-  await create('net-', layout.network.uuid, networkXml(layout, aliases));
+  await host.run(['mkdir', '-m', '700', disksDir], { signal });
+  await define('net-define', layout.network.uuid, networkXml(layout, aliases));
+  await virsh(host, ['net-start', layout.network.uuid]);
   await all(
     layout.guests.map(async (guest) => {
       await makeDisks(host, guest, what, signal);
-      await create('', guest.uuid, containerXml(layout, guest, disksDir, boot));
+      await define('define', guest.uuid, containerXml(layout, guest, disksDir, boot));
+      await powerOn(host, guest);
     }),
   );
 }
@@ -45,21 +48,17 @@ async function makeDisks(
   for (const [index, { sizeBytes }] of guest.disks.entries()) {
     const name = diskFile(guest, index);
     const file = `${disksDir}/${name}`;
+    if (Buffer.byteLength(file) > longestDiskPath) {
+      throw new HarnessError(
+        `a container's disk needs a path of at most ${longestDiskPath} bytes, and ${file} is longer`,
+      );
+    }
     const argv =
       'copies' in from
         ? ['cp', '--reflink=auto', `${from.copies}/${name}`, file]
         : scriptCommand('harness/libvirt/shell/make-disk.sh', [file, `${sizeBytes}`, index === 0 ? from.image : '']);
     await host.run(argv, { signal, timeoutMs: 20 * MINUTE });
   }
-}
-
-/** Cuts a guest's power, if it has any. */
-export async function powerOff(host: Host, guest: GuestLayout): Promise<void> {
-  const state = await virsh(host, ['domstate', guest.uuid]);
-  if (state === 'shut off') return;
-  // libvirt asks a container's processes to end and waits for them, which a frozen process cannot.
-  if (state === 'paused') await virsh(host, ['resume', guest.uuid]);
-  await virsh(host, ['destroy', guest.uuid]);
 }
 
 /**

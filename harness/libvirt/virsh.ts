@@ -2,10 +2,13 @@ import type { Host, RunOptions } from '../host/host.js';
 
 export const libvirtUri = 'lxc:///system';
 
-export async function virsh(host: Host, args: readonly string[], options: RunOptions = {}): Promise<string> {
+export function virshCommand(args: readonly string[]): string[] {
   // States are matched by their English names.
-  const argv = ['env', 'LC_ALL=C', 'virsh', '--quiet', '--connect', libvirtUri, ...args];
-  return (await host.run(argv, options)).stdout.trim();
+  return ['env', 'LC_ALL=C', 'virsh', '--quiet', '--connect', libvirtUri, ...args];
+}
+
+export async function virsh(host: Host, args: readonly string[], options: RunOptions = {}): Promise<string> {
+  return (await host.run(virshCommand(args), options)).stdout.trim();
 }
 
 /** The UUIDs of a host's domains or networks: those that run, or all. */

@@ -20,8 +20,15 @@ export function ownership({ cluster, owner }: Layout): object {
   return { 'virtsoak:owner': { '@xmlns:virtsoak': 'urn:virtsoak:owner:1', '@cluster': cluster, '@id': owner } };
 }
 
+/** The kernel takes at most this many bytes as the path of a loop device's file, so disks have short names. */
+export const longestDiskPath = 63;
+
+export function disksDirOf(dataDir: string, { owner }: Layout): string {
+  return `${dataDir}/disks/${owner.slice(0, 8)}`;
+}
+
 export function diskFile(guest: GuestLayout, index: number): string {
-  return `${guest.name}-${index}.img`;
+  return `${guest.address.split('.').at(-1)}-${index}.img`;
 }
 
 /** What every network has. `names` gives the address of each further name in the cluster's domain. */

@@ -5,11 +5,10 @@ import { dnsRecords } from '../distros/openshift/addresses.js';
 import { isOkd } from '../distros/openshift/credentials.js';
 import { type Inputs, readInputs } from '../distros/openshift/inputs.js';
 import { installerFiles, type RenderedFile } from '../distros/openshift/installer-files.js';
-import type { Site } from '../distros/site.js';
 import { layOut, type Layout } from '../libvirt/layout.js';
 import { chooseSubnet } from '../libvirt/subnet.js';
 import { natNetworkXml, vmXml, volumeXmls } from '../libvirt/vm-xml.js';
-import { aliasRecords, containerXml, networkXml } from '../libvirt/xml.js';
+import { aliasRecords, containerXml, disksDirOf, networkXml } from '../libvirt/xml.js';
 import { UsageError } from '../support/errors.js';
 import type { Plan } from '../topology/types.js';
 
@@ -42,12 +41,12 @@ const xmlFile = (name: string, xml: string): RenderedFile => ({
 
 function containers(layout: Layout): Rendering {
   const dir = `${dataDir}/clusters/${layout.cluster}`;
-  const boot = containerBoot({ dir, imagesDir: `${dataDir}/images` } as Site);
+  const boot = containerBoot({ dir, imagesDir: `${dataDir}/images` });
   return {
     files: [
       xmlFile('network', networkXml(layout, guestAliases)),
       ...layout.guests.map((guest) =>
-        xmlFile(`domain-${guest.name}`, containerXml(layout, guest, `${dir}/disks`, boot)),
+        xmlFile(`domain-${guest.name}`, containerXml(layout, guest, disksDirOf(dataDir, layout), boot)),
       ),
     ],
     notes: [`${dataDir} stands for virtsoak's folder on the hypervisor.`],

@@ -1,10 +1,10 @@
 import { corednsVersion } from '../../lab/binaries.js';
 import { workloadImage } from '../../lab/release.js';
 import type { Site } from '../site.js';
-import { clusterDns, registryOf } from './names.js';
+import { apiName, apiPort, clusterDns, registryOf } from './names.js';
 
 /** A small web server with a disruption budget. Each of its pods pulls its image from the registry. */
-export const workload = { namespace: 'virtsoak', name: 'workload', selector: 'app=workload' } as const;
+export const workload = { namespace: 'virtsoak', name: 'workload' } as const;
 
 interface Named {
   readonly namespace: string;
@@ -36,7 +36,8 @@ const readyOn = (path: string, port: number): object => ({
 });
 
 function dns(site: Site): object[] {
-  const metadata = { namespace: 'kube-system', name: 'coredns' };
+  // Under the name coredns, kubeadm would take it for its own and refuse to upgrade.
+  const metadata = { namespace: 'kube-system', name: 'dns' };
   const rbac = 'rbac.authorization.k8s.io';
   const verbs = ['list', 'watch'];
   const Corefile = `.:53 {
@@ -51,7 +52,7 @@ function dns(site: Site): object[] {
     {
       apiVersion: `${rbac}/v1`,
       kind: 'ClusterRole',
-      metadata: { name: 'coredns' },
+      metadata: { name: 'dns' },
       rules: [
         { apiGroups: [''], resources: ['endpoints', 'services', 'pods', 'namespaces'], verbs },
         { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs },
@@ -60,25 +61,25 @@ function dns(site: Site): object[] {
     {
       apiVersion: `${rbac}/v1`,
       kind: 'ClusterRoleBinding',
-      metadata: { name: 'coredns' },
-      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: 'coredns' },
+      metadata: { name: 'dns' },
+      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: 'dns' },
       subjects: [{ kind: 'ServiceAccount', ...metadata }],
     },
     { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { Corefile } },
     deployment(metadata, 1, {
-      serviceAccountName: 'coredns',
+      serviceAccountName: 'dns',
       priorityClassName: 'system-cluster-critical',
       dnsPolicy: 'Default',
-      volumes: [{ name: 'config', configMap: { name: 'coredns' } }],
+      volumes: [{ name: 'config', configMap: { name: 'dns' } }],
       containers: [
         {
-          name: 'coredns',
+          name: 'dns',
           image: `${registryOf(site)}/coredns:v${corednsVersion}`,
           args: ['-conf', '/etc/coredns/Corefile'],
           // It exits if the API refuses its first request, as the API's service does until kube-proxy is up.
           env: [
-            { name: 'KUBERNETES_SERVICE_HOST', value: `api.${site.layout.network.dnsDomain}` },
-            { name: 'KUBERNETES_SERVICE_PORT', value: '6443' },
+            { name: 'KUBERNETES_SERVICE_HOST', value: apiName(site) },
+            { name: 'KUBERNETES_SERVICE_PORT', value: `${apiPort}` },
           ],
           volumeMounts: [{ name: 'config', mountPath: '/etc/coredns' }],
           readinessProbe: readyOn('/ready', 8181),
@@ -90,7 +91,7 @@ function dns(site: Site): object[] {
       kind: 'Service',
       metadata: { ...metadata, name: 'kube-dns' },
       spec: {
-        selector: { app: 'coredns' },
+        selector: { app: 'dns' },
         clusterIP: clusterDns,
         ports: ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), port: 53, protocol })),
       },
@@ -135,4 +136,19 @@ function webServer(site: Site): object[] {
 
 export function addons(site: Site): string {
   return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...dns(site), ...webServer(site)] });
+}
+
+/** The kubectl arguments that have every pod of the workload replaced. */
+export function turnover(): string[] {
+  const patch = { spec: { template: { metadata: { annotations: { turned: new Date().toISOString() } } } } };
+  return [
+    '--namespace',
+    workload.namespace,
+    '--request-timeout=10s',
+    'patch',
+    'deployment',
+    workload.name,
+    '--patch',
+    JSON.stringify(patch),
+  ];
 }

@@ -23,8 +23,9 @@ interface Controller extends Conditioned {
   readonly spec: { readonly replicas?: number };
   readonly status?: Conditioned['status'] & {
     readonly observedGeneration?: number;
+    readonly replicas?: number;
+    readonly updatedReplicas?: number;
     readonly availableReplicas?: number;
-    readonly desiredNumberScheduled?: number;
     readonly updatedNumberScheduled?: number;
     readonly numberAvailable?: number;
   };
@@ -77,11 +78,7 @@ async function requireControlPlane(site: Site, master: string, signal: AbortSign
 
 /** Waits until kube-proxy, DNS and the workload have all their pods. */
 export async function waitForAddons(site: Site, signal: AbortSignal): Promise<void> {
-  const wanted = [
-    'kube-system/daemonsets/kube-proxy',
-    'kube-system/deployments/coredns',
-    'virtsoak/deployments/workload',
-  ];
+  const wanted = ['kube-system/daemonsets/kube-proxy', 'kube-system/deployments/dns', 'virtsoak/deployments/workload'];
   for (const name of wanted) {
     await waitFor(`${name} to be available`, { timeoutMs: patience, signal }, async () => {
       const {
@@ -93,9 +90,16 @@ export async function waitForAddons(site: Site, signal: AbortSignal): Promise<vo
       const available =
         status.availableReplicas ?? Math.min(status.numberAvailable ?? 0, status.updatedNumberScheduled ?? 0);
       if (status.observedGeneration !== metadata.generation) throw new Error('its controller has not seen it yet');
+      if ((status.replicas ?? 0) > (status.updatedReplicas ?? 0))
+        throw new Error('its old pods have not been replaced');
       if (available < desired) throw new Error(`${available} of ${desired} pods are available`);
     });
   }
+}
+
+export async function waitUntilReady(site: Site, signal: AbortSignal, version?: string): Promise<void> {
+  for (const { name } of site.plan.nodes) await waitForNode(site, name, signal, version);
+  await waitForAddons(site, signal);
 }
 
 /** Runs an idempotent kubectl command until the API takes it. */

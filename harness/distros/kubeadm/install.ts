@@ -3,12 +3,13 @@ import { parse, stringify } from 'yaml';
 import { readText, writeText } from '../../host/files.js';
 import { nodeBinaries } from '../../lab/binaries.js';
 import type { Release } from '../../lab/release.js';
+import { scriptCommand } from '../../support/script.js';
 import { MINUTE } from '../../support/units.js';
 import { all, waitFor } from '../../support/wait.js';
 import { mastersOf, type Site } from '../site.js';
 import { addons } from './addons.js';
 import { initConfig, joinConfig } from './config.js';
-import { insist, waitForAddons, waitForNode } from './health.js';
+import { insist, waitUntilReady } from './health.js';
 import { kubeconfigFile, registryPort, servicesGuest } from './names.js';
 import { installBinaries, publishImages } from './tools.js';
 
@@ -65,14 +66,12 @@ export async function install(site: Site, release: Release, options: InstallOpti
       await kubeadm(site, node, ['join', '--config', configFile], stop);
     },
   );
-  for (const node of nodes) await waitForNode(site, node, signal, release.version);
-  await waitForAddons(site, signal);
+  await waitUntilReady(site, signal, release.version);
 }
 
 export async function kubeadm(site: Site, node: string, args: readonly string[], signal: AbortSignal): Promise<void> {
-  // Its output goes to the node's journal as it is printed, so that a failure or a stop leaves all of it as evidence.
-  const logged = 'set -o pipefail; kubeadm "$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)';
-  await site.guest(node).run(['bash', '-c', logged, 'kubeadm', ...args], { signal, timeoutMs: 20 * MINUTE });
+  const argv = scriptCommand('harness/distros/kubeadm/shell/logged.sh', ['kubeadm', ...args]);
+  await site.guest(node).run(argv, { signal, timeoutMs: 20 * MINUTE });
 }
 
 /** Works on all nodes at once. The first failure stops the others, which might wait minutes for the one that failed. */

@@ -1,4 +1,4 @@
-import { addressAt } from '../../libvirt/layout.js';
+import { addressAt, dnsDomainOf } from '../../libvirt/layout.js';
 import { kubeadmNetworks } from '../../topology/networks.js';
 import type { Site } from '../site.js';
 
@@ -18,7 +18,7 @@ export const clusterDns = addressAt(kubeadmNetworks.services, 10);
 export const seedMount = '/etc/virtsoak';
 export const imagesMount = '/opt/virtsoak';
 
-type Named = Pick<Site, 'layout'>;
-export const apiName = ({ layout }: Named): string => `api.${layout.network.dnsDomain}`;
-export const registryOf = ({ layout }: Named): string => `registry.${layout.network.dnsDomain}:${registryPort}`;
+type Named = Pick<Site, 'plan'>;
+export const apiName = ({ plan }: Named): string => `api.${dnsDomainOf(plan)}`;
+export const registryOf = ({ plan }: Named): string => `registry.${dnsDomainOf(plan)}:${registryPort}`;
 export const kubeconfigFile = ({ dir }: Pick<Site, 'dir'>): string => `${dir}/kubeconfig`;

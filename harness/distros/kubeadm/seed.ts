@@ -12,9 +12,9 @@ import { apiPort, imagesMount, registryOf, seedMount, servicesGuest } from './na
 
 type Files = Record<string, string>;
 
-const shipped = packagePath('harness/distros/kubeadm/shell');
+const shipped = packagePath('harness/distros/kubeadm/shell/seed');
 
-export function containerBoot(site: Site): ContainerBoot {
+export function containerBoot(site: Pick<Site, 'dir' | 'imagesDir'>): ContainerBoot {
   return { init: `${seedMount}/init.sh`, shares: { [seedMount]: `${site.dir}/seed`, [imagesMount]: site.imagesDir } };
 }
 
@@ -57,6 +57,9 @@ disable_hugetlb_controller = true
 cni.bin_dir = "/usr/lib/cni"
 registry.config_path = "/etc/containerd/certs.d"
 containerd.discard_unpacked_layers = true
+containerd.runtimes.runc.runtime_type = "io.containerd.runc.v2"
+# libvirt lets a container use only a few devices, so a privileged pod that asked for all would not start.
+containerd.runtimes.runc.privileged_without_host_devices = true
 `;
 }
 
@@ -91,7 +94,11 @@ function podNetwork(site: Site): Files {
     name,
     subnet: `${addressAt(kubeadmNetworks.pods, index * 256)}/24`,
   }));
-  const files: Files = {};
+  const { pods } = kubeadmNetworks;
+  const files: Files = {
+    // Only nodes have routes to pods.
+    'root/etc/pod-nat': `table ip pods { chain out { type nat hook postrouting priority 110; ip saddr ${pods} ip daddr != ${pods} masquerade; }; }\n`,
+  };
   for (const { name, subnet } of subnets) {
     // Under /run, so that a reboot frees the addresses of pods that it killed.
     const ipam = { type: 'host-local', subnet, dataDir: '/run/cni-ipam', routes: [{ dst: '0.0.0.0/0' }] };

@@ -1,4 +1,4 @@
-import type { SourceName } from '../../history/observation.js';
+import type { ClusterObservation, Unstamped } from '../../history/observation.js';
 import { readText } from '../../host/files.js';
 import { apiProbe } from '../../sources/api-probe.js';
 import { apiWatch, watchedResources } from '../../sources/api-watch.js';
@@ -10,22 +10,31 @@ import { tlsOf } from '../../sources/kubeconfig.js';
 import { hostLoad, nodeMachine } from '../../sources/machine.js';
 import { nodeLog } from '../../sources/node-log.js';
 import type { Source } from '../../sources/source.js';
+import type { Plan, PlannedNode } from '../../topology/types.js';
 import { addressOf, mastersOf, type Site } from '../site.js';
 import { apiPort, etcdLogs, etcdMetricsPort, kubeconfigFile, servicesGuest } from './names.js';
 
-export const sourceNames: readonly SourceName[] = [
-  'api',
-  'objects',
-  'journal',
-  'etcd-log',
-  'etcd',
-  'disk',
-  'guest',
-  'load',
-];
+const mountsOf = ({ disks }: PlannedNode): { mount: string; sizeBytes: number }[] =>
+  disks.flatMap(({ mount, sizeBytes }) => (mount === undefined ? [] : { mount, sizeBytes }));
+
+/** What was asked for, and what `sourcesOf` will watch. */
+export function clusterObservation({ nodes }: Plan): Unstamped<ClusterObservation> {
+  return {
+    kind: 'cluster',
+    distro: 'kubeadm',
+    nodes: nodes.map((node) => ({
+      name: node.name,
+      role: node.role,
+      vcpus: node.vcpus,
+      memoryBytes: node.memoryBytes,
+      mounts: mountsOf(node),
+    })),
+    sources: ['api', 'objects', 'journal', 'etcd-log', 'etcd', 'disk', 'guest', 'load'],
+  };
+}
 
 /** The way to the API as its administrator. It rejects until the install has made the credentials. */
-export function apiEndpoint(site: Site): () => Promise<Endpoint> {
+function apiEndpoint(site: Site): () => Promise<Endpoint> {
   let loading: Promise<Endpoint> | undefined;
   const load = async (): Promise<Endpoint> => ({
     host: site.host,
@@ -46,11 +55,11 @@ export function sourcesOf(site: Site, from: 'start' | 'now'): Source[] {
   return [
     apiProbe(api),
     ...watchedResources.map((resource) => apiWatch(api, resource)),
-    ...site.plan.nodes.flatMap(({ name, disks }) => [
-      nodeLog(site.guest(name), journal(), from),
+    ...site.plan.nodes.flatMap((node) => [
+      nodeLog(site.guest(node.name), journal(), from),
       nodeMachine(
-        site.guest(name),
-        disks.flatMap(({ mount }) => mount ?? []),
+        site.guest(node.name),
+        mountsOf(node).map(({ mount }) => mount),
       ),
     ]),
     ...mastersOf(site).flatMap((name) => [

@@ -32,7 +32,7 @@ export async function publishImages(site: Site, release: Release, signal: AbortS
   await site.guest(servicesGuest).run([`${seedMount}/publish.sh`, guestDir(release)], { signal });
 }
 
-/** Installs a release's programs on a node, as its packages would. */
+/** Has a node use a release's programs. They are links, so that all nodes share one copy in memory. */
 export async function installBinaries(
   site: Site,
   node: string,

@@ -42,8 +42,8 @@ if [ "$kind" = node ]; then
   layer etcd /usr/bin/etcd
   layer nft /usr/sbin/nft
   chroot "$root" etcd --version | sed -n 's/^etcd Version: //p' >"$out/etcd-version"
-  # Only the container image runs etcd. Of the CNI plugins, a node uses four.
-  rm "$root/usr/bin/etcd"
+  # Only the container image runs etcd, and a node uses one runtime shim and four CNI plugins.
+  rm -f "$root"/usr/bin/{etcd,etcdutl,containerd-shim,containerd-shim-runc-v1}
   find "$root/usr/lib/cni" -type f ! -name bridge ! -name host-local ! -name loopback ! -name portmap -delete
   chroot "$root" systemctl --quiet disable etcd docker-registry haproxy
   # The first four would act on the kernel, which a container shares with its host.

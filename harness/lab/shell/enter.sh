@@ -8,7 +8,7 @@ here=$(dirname "$(realpath "$0")")
 
 while read -r cgroup; do echo 0 >"$cgroup/cgroup.procs"; done <"$run/cgroups"
 
-layers=$run/layers root=$run/layers/root data=root/.local/share/virtsoak
+layers=$run/layers root=$run/layers/root data=root/.virtsoak
 mkdir -p "$layers" "$lab/data/clusters" "$lab/data/images"
 mount -t tmpfs tmpfs "$layers"
 mkdir "$layers"/{lower,upper,work,root}

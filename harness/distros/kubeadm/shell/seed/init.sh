@@ -101,5 +101,9 @@ if [ ! -e /etc/hostname ]; then
 fi
 
 echo 1 >/proc/sys/net/ipv4/ip_forward
-[ ! -e /etc/pod-routes ] || ip -batch /etc/pod-routes
+if [ -e /etc/pod-routes ]; then
+  ip -batch /etc/pod-routes
+  nft flush ruleset
+  nft --file /etc/pod-nat
+fi
 exec /usr/lib/systemd/systemd

@@ -1,0 +1,34 @@
+import { UsageError } from '../support/errors.js';
+import { example, print, type DefineCommand } from './command.js';
+import { withHostFlag, type HostFlags } from './flags.js';
+import { onHost } from './hypervisor.js';
+
+export const checkpoint: DefineCommand = (program, exitWith) => {
+  withHostFlag(program.command('checkpoint'))
+    .description("save all of a cluster's disks at one instant; its guests lose power and boot again")
+    .argument('<cluster>', 'as ls names it')
+    .option('--name <name>', "the checkpoint's name (default: the cluster's)")
+    .addHelpText(
+      'after',
+      example('virtsoak checkpoint lab-ha --name before-upgrade', 'virtsoak restore before-upgrade'),
+    )
+    .action(async (cluster: string, flags: HostFlags & { name?: string }) => {
+      const { checkpointAndResume } = await import('../cluster/checkpoint-kept.js');
+      const { namesIn, readState, requireName } = await import('../cluster/state.js');
+      const name = flags.name ?? cluster;
+      requireName('checkpoint', name);
+      const code = await onHost(flags.host, `cluster ${cluster}`, async (hypervisor, { interrupt, progress }) => {
+        const state = await readState(hypervisor, cluster);
+        if (state.release === null)
+          throw new UsageError(`the install of ${cluster} did not finish, so there is nothing to go back to`);
+        if ((await namesIn(hypervisor, 'checkpoints')).includes(name)) {
+          throw new UsageError(
+            `there is already a checkpoint ${name}; choose another --name, or remove it with gc --checkpoint ${name}`,
+          );
+        }
+        await checkpointAndResume(hypervisor, state, name, { signal: interrupt, say: progress.say });
+        print(`Saved ${cluster} as ${name}.`);
+      });
+      exitWith(code);
+    });
+};

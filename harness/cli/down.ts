@@ -1,0 +1,23 @@
+import { example, print, type DefineCommand } from './command.js';
+import { withHostFlag, type HostFlags } from './flags.js';
+import { onHost } from './hypervisor.js';
+
+export const down: DefineCommand = (program, exitWith) => {
+  withHostFlag(program.command('down'))
+    .description('remove a cluster and all that it owns')
+    .argument('<cluster>', 'as ls names it')
+    .option('--force', 'remove it even if a command seems to be using it')
+    .addHelpText('after', example('virtsoak down lab-ha'))
+    .action(async (name: string, flags: HostFlags & { force?: boolean }) => {
+      const { requireIdle } = await import('../cluster/lease.js');
+      const { destroy } = await import('../cluster/lifecycle.js');
+      const { readState } = await import('../cluster/state.js');
+      const code = await onHost(flags.host, `cluster ${name}`, async (hypervisor) => {
+        const state = await readState(hypervisor, name);
+        if (!flags.force) await requireIdle(hypervisor, name);
+        await destroy(hypervisor, state);
+        print(`Removed ${name}.`);
+      });
+      exitWith(code);
+    });
+};

@@ -1,0 +1,110 @@
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { RunRequest } from '../run/request.js';
+import { messageOf } from '../support/errors.js';
+import { parseDuration } from '../support/units.js';
+import { collect, type TopologyFlags } from './command.js';
+
+export interface HostFlags {
+  readonly host: string;
+  readonly json?: boolean;
+}
+
+export function withHostFlag(command: Command): Command {
+  return command.addOption(
+    new Option('--host <host>', 'lab, local or ssh://user@name:port').env('VIRTSOAK_HOST').default('lab'),
+  );
+}
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It takes a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** Checks a duration, and keeps it as it was typed. */
+export function duration(text: string): string {
+  try {
+    if (parseDuration(text) > 0) return text;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+  throw new InvalidArgumentError('It must be longer than zero.');
+}
+
+function param(text: string, earlier?: readonly string[]): string[] {
+  if (!/^[^=]+=/.test(text)) throw new InvalidArgumentError('It takes key=value.');
+  return collect(text, earlier);
+}
+
+export const largestSeed = 2 ** 32 - 1;
+export const newSeed = (): number => randomInt(1_000_000);
+
+/** The flags of every command that runs a suite. */
+export interface SuiteFlags extends HostFlags {
+  readonly out: string;
+  readonly seed?: number;
+  readonly duration?: string;
+  readonly param?: readonly string[];
+  readonly keepGoing?: boolean;
+  readonly ttl: string;
+  readonly junitDialect?: 'standard' | 'openshift';
+}
+
+export function withOutputFlags(command: Command): Command {
+  return withHostFlag(command)
+    .option('--out <dir>', 'the folder for run directories', 'runs')
+    .option('--ttl <duration>', 'how long gc spares a cluster that was kept for its failure', duration, '24h')
+    .addOption(new Option('--junit-dialect <dialect>', 'the kind of JUnit to write').choices(['standard', 'openshift']))
+    .option('--json', 'print the result as JSON');
+}
+
+export function withSuiteFlags(command: Command): Command {
+  return withOutputFlags(command)
+    .option('--seed <number>', 'the seed of all randomness (default: a new one)', wholeNumber(0, largestSeed))
+    .option('--duration <duration>', 'how long the suite soaks, such as 12h', duration)
+    .option('--param <key=value>', 'a parameter for the suite (repeatable)', param)
+    .option('--keep-going', 'go on after a check has failed');
+}
+
+function paramsOf(pairs: readonly string[] = []): Record<string, string> {
+  return Object.fromEntries(pairs.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]));
+}
+
+export function suiteSettings(
+  flags: SuiteFlags,
+): Pick<RunRequest, 'host' | 'outDir' | 'keepGoing' | 'params' | 'duration' | 'junitDialect'> {
+  const { host, out, keepGoing = false, param: pairs, duration: length, junitDialect } = flags;
+  return { host, outDir: out, keepGoing, params: paramsOf(pairs), duration: length, junitDialect };
+}
+
+const each = (flag: string, values: string | readonly string[] | undefined): string[] =>
+  [values ?? []].flat().flatMap((value) => [flag, value]);
+
+const hostArguments = (host: string): string[] => (host === 'lab' ? [] : ['--host', host]);
+
+/** The command line that repeats a run from any folder, but for its `--seed`. */
+export function repeatCommand(
+  suite: string,
+  flags: Omit<SuiteFlags, 'out' | 'ttl'> & Partial<TopologyFlags> & { cluster?: string },
+): string[] {
+  const topology =
+    flags.topology !== undefined && /[./]/.test(flags.topology) && existsSync(flags.topology)
+      ? path.resolve(flags.topology)
+      : flags.topology;
+  return [
+    ...['virtsoak', 'run', suite],
+    ...each('-t', topology),
+    ...each('--cluster', flags.cluster),
+    ...each('--set', flags.set),
+    ...each('--release', flags.release),
+    ...each('--upgrade-to', flags.upgradeTo),
+    ...each('--param', flags.param),
+    ...each('--duration', flags.duration),
+    ...(flags.keepGoing ? ['--keep-going'] : []),
+    ...hostArguments(flags.host),
+  ];
+}

@@ -1,0 +1,63 @@
+import { table } from '../support/text.js';
+import { example, print, printJson, type DefineCommand } from './command.js';
+import { withHostFlag, type HostFlags } from './flags.js';
+import { onHostIfAny } from './hypervisor.js';
+
+const minute = (time: string | null): string => time?.slice(0, 16).replace('T', ' ') ?? '-';
+
+export const ls: DefineCommand = (program, exitWith) => {
+  withHostFlag(program.command('ls'))
+    .description("list a host's clusters and checkpoints")
+    .option('--json', 'print them as JSON')
+    .addHelpText('after', example('virtsoak ls --host ssh://hv1'))
+    .action(async (flags: HostFlags) => {
+      const { readCheckpoints } = await import('../cluster/checkpoints.js');
+      const { listClusters } = await import('../cluster/inventory.js');
+      const code = await onHostIfAny(flags.host, async (hypervisor) => {
+        const clusters = (hypervisor ? await listClusters(hypervisor) : []).map(({ state, standing, running }) => {
+          const { name, plan, release, layout, createdAt, createdBy, expiresAt } = state;
+          const guests = layout.guests.map((guest) => ({ name: guest.name, address: guest.address }));
+          return { name, topology: plan.name, release, standing, running, guests, createdAt, createdBy, expiresAt };
+        });
+        const checkpoints = (hypervisor ? await readCheckpoints(hypervisor) : []).map(
+          ({ name, cluster, createdAt, usedAt }) => ({
+            name,
+            topology: cluster.plan.name,
+            release: cluster.release,
+            createdAt,
+            usedAt,
+          }),
+        );
+        if (flags.json) return printJson({ version: 1, clusters, checkpoints });
+
+        const clusterRows = clusters.map((each) => [
+          each.name,
+          each.topology,
+          each.release ?? '-',
+          each.standing,
+          `${each.running}/${each.guests.length}`,
+          minute(each.createdAt),
+          minute(each.expiresAt),
+          each.createdBy,
+        ]);
+        const checkpointRows = checkpoints.map((each) => [
+          each.name,
+          each.topology,
+          each.release ?? '-',
+          minute(each.createdAt),
+          minute(each.usedAt),
+        ]);
+        print(
+          clusters.length > 0
+            ? table([
+                ['CLUSTER', 'TOPOLOGY', 'RELEASE', 'STANDING', 'GUESTS UP', 'CREATED (UTC)', 'EXPIRES', 'BY'],
+                ...clusterRows,
+              ])
+            : `No clusters on ${flags.host}.`,
+        );
+        if (checkpoints.length > 0)
+          print(`\n${table([['CHECKPOINT', 'TOPOLOGY', 'RELEASE', 'CREATED (UTC)', 'LAST USED'], ...checkpointRows])}`);
+      });
+      exitWith(code);
+    });
+};

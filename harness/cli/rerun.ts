@@ -1,0 +1,34 @@
+import path from 'node:path';
+import { runFiles } from '../history/run-record.js';
+import { messageOf, UsageError } from '../support/errors.js';
+import { example, type DefineCommand } from './command.js';
+import { withOutputFlags } from './flags.js';
+import { runOnce, type RunFlags } from './run.js';
+
+export const rerun: DefineCommand = (program, exitWith) => {
+  const command = withOutputFlags(program.command('rerun'))
+    .description(
+      'run again with the stored topology, releases, parameters and seed of a run, on the same host unless told',
+    )
+    .argument('<run-dir>', 'a run directory')
+    .option('--keep-on-failure', 'leave the cluster there if the run fails')
+    .addHelpText('after', example('virtsoak rerun runs/20260102-030405-ab12 --keep-on-failure'));
+  command.action(async (dir: string, flags: RunFlags) => {
+    const { readRecord } = await import('../results/record-reader.js');
+    const record = await readRecord(path.join(dir, runFiles.record)).catch((error: unknown) => {
+      throw new UsageError(`${dir} is not a run directory: ${messageOf(error)}`);
+    });
+    if (record?.suiteFile === undefined) throw new UsageError(`${dir} is not the run of a suite`);
+    exitWith(
+      await runOnce(record.suiteFile, {
+        ...flags,
+        host: command.getOptionValueSource('host') === 'default' ? record.host : flags.host,
+        topology: path.join(dir, runFiles.topology),
+        seed: record.seed,
+        param: Object.entries(record.params).map(([key, value]) => `${key}=${value}`),
+        duration: record.duration,
+        keepGoing: record.keepGoing,
+      }),
+    );
+  });
+};

@@ -1,0 +1,34 @@
+import { example, type DefineCommand } from './command.js';
+import { onHost } from './hypervisor.js';
+import { buildAndPrint, withBuildFlags, type BuildFlags } from './up.js';
+
+export const restore: DefineCommand = (program, exitWith) => {
+  withBuildFlags(program.command('restore'))
+    .description('bring a cluster back to a checkpoint, in place of the cluster that it was taken from')
+    .argument('<checkpoint>', 'as ls names it')
+    .addHelpText('after', example('virtsoak restore before-upgrade'))
+    .action(async (name: string, flags: BuildFlags) => {
+      const { readCheckpoint, standsFor } = await import('../cluster/checkpoints.js');
+      const { requireIdle } = await import('../cluster/lease.js');
+      const { destroy } = await import('../cluster/lifecycle.js');
+      const { readStates, requireUnclaimed } = await import('../cluster/state.js');
+      const { loadStoredTopology } = await import('../topology/stored.js');
+      const code = await onHost(flags.host, `checkpoint ${name}`, async (hypervisor, surroundings) => {
+        const saved = await readCheckpoint(hypervisor, name);
+        const topology = await loadStoredTopology(saved.cluster.topologyYaml);
+        const cluster = saved.cluster.name;
+        const present = (await readStates(hypervisor)).find((state) => state.name === cluster);
+        if (present && (await standsFor(hypervisor, saved, present))) {
+          await requireIdle(hypervisor, cluster);
+          await destroy(hypervisor, present);
+        }
+        await requireUnclaimed(hypervisor, cluster);
+        return buildAndPrint(
+          { topology, cluster, origin: { kind: 'restore', checkpoint: saved } },
+          flags,
+          surroundings,
+        );
+      });
+      exitWith(code);
+    });
+};

@@ -1,0 +1,62 @@
+import { exitCodes } from '../support/errors.js';
+import type { BuildRequest } from '../run/build.js';
+import type { Surroundings } from '../run/surroundings.js';
+import { example, print, printJson, withTopologyFlags, type DefineCommand, type TopologyFlags } from './command.js';
+import { duration, withHostFlag, type HostFlags } from './flags.js';
+import type { Command } from 'commander';
+
+export interface BuildFlags extends HostFlags {
+  readonly name?: string;
+  readonly ttl?: string;
+  readonly out: string;
+}
+
+export function withBuildFlags(command: Command): Command {
+  return withHostFlag(command)
+    .option('--ttl <duration>', 'let gc remove the cluster after this long (default: never)', duration)
+    .option('--out <dir>', 'where the evidence goes if the cluster does not come up', 'runs')
+    .option('--json', 'print the result as JSON');
+}
+
+export async function buildAndPrint(
+  request: Pick<BuildRequest, 'topology' | 'cluster' | 'origin'>,
+  { host, ttl, out, json }: BuildFlags,
+  surroundings: Surroundings,
+): Promise<number> {
+  const { buildCluster } = await import('../run/build.js');
+  const { describeRun, exitCodeOf, wayIn } = await import('../run/summary.js');
+  const { cluster } = request;
+  const failure = await buildCluster(
+    { ...request, host, ttl, outDir: out, command: ['virtsoak', ...process.argv.slice(2)] },
+    surroundings,
+  );
+  surroundings.progress.close();
+  if (json)
+    printJson(
+      failure ? { ...failure.record, dir: failure.dir, kept: failure.kept } : { version: 1, cluster, host, kept: true },
+    );
+  else print(failure ? describeRun(failure) : `${cluster} is up.\n${wayIn(cluster, host)}`);
+  return failure ? exitCodeOf(failure.record.verdict) : exitCodes.passed;
+}
+
+export const up: DefineCommand = (program, exitWith) => {
+  withBuildFlags(withTopologyFlags(program.command('up')))
+    .description('build a cluster and keep it')
+    .option('--name <name>', "the cluster's name (default: the topology's)")
+    .addHelpText('after', example('virtsoak up -t lab-ha', 'virtsoak run ./mine.spec.ts --cluster lab-ha'))
+    .action(async (flags: BuildFlags & TopologyFlags) => {
+      const { loadTopology } = await import('../topology/load.js');
+      const { requireBuildable } = await import('../cluster/lifecycle.js');
+      const { requireName, requireUnclaimed } = await import('../cluster/state.js');
+      const { withSurroundings } = await import('../run/surroundings.js');
+      const topology = await loadTopology(flags.topology, flags);
+      const cluster = flags.name ?? topology.plan.name;
+      requireName('cluster', cluster);
+      requireBuildable(topology.plan);
+      const code = await withSurroundings(flags.host, async (surroundings) => {
+        await requireUnclaimed(await surroundings.hypervisor(), cluster);
+        return buildAndPrint({ topology, cluster, origin: { kind: 'install' } }, flags, surroundings);
+      });
+      exitWith(code);
+    });
+};

@@ -1,0 +1,35 @@
+import { waitForSsh } from '../distros/kubeadm/health.js';
+import { waitUntilRestored } from '../distros/kubeadm/recover.js';
+import type { Work } from '../lab/cache.js';
+import { powerOn } from '../libvirt/power.js';
+import { all } from '../support/wait.js';
+import { saveCheckpoint } from './checkpoints.js';
+import type { Hypervisor } from './hypervisor.js';
+import { holdLease, requireIdle } from './lease.js';
+import { openSite } from './site.js';
+import type { ClusterState } from './state.js';
+
+/** Takes a checkpoint of a cluster that is to go on running. Its guests are started again even if that fails. */
+export async function checkpointAndResume(
+  hypervisor: Hypervisor,
+  state: ClusterState,
+  name: string,
+  { signal, say }: Work,
+): Promise<void> {
+  await requireIdle(hypervisor, state.name);
+  const endLease = await holdLease(hypervisor, state.name);
+  const site = await openSite(hypervisor, state);
+  const { guests } = state.layout;
+  try {
+    say(`stopping ${state.name} and copying its disks`);
+    await saveCheckpoint(hypervisor, state, { name, installKey: null }, signal).finally(() =>
+      all(guests.map((guest) => powerOn(hypervisor.host, guest))),
+    );
+    say(`${name} is saved; waiting for ${state.name} to work again`);
+    await all(guests.map((guest) => waitForSsh(site, guest.name, signal)));
+    await waitUntilRestored(site, signal);
+  } finally {
+    await site.close();
+    await endLease();
+  }
+}

@@ -1,0 +1,22 @@
+/** A real fault. Nodes are named, and sizes and durations are written as in a topology. */
+export type Fault =
+  /** Cuts a node's power. Undoing it boots the node. */
+  | { readonly type: 'kill-node'; readonly node: string }
+  /** Freezes all of a node's processes. */
+  | { readonly type: 'pause-node'; readonly node: string }
+  /** Reboots a node without draining it, and waits until it has booted. There is nothing to undo. */
+  | { readonly type: 'reboot-node'; readonly node: string }
+  /** Drops all of a node's traffic but that with the hypervisor, through which it is still watched. */
+  | { readonly type: 'isolate-node'; readonly node: string }
+  /** Fills the disk at `mount` (`/`) until `leave` (`200MiB`) is free. */
+  | { readonly type: 'fill-disk'; readonly node: string; readonly mount?: string; readonly leave?: string }
+  /** Holds each of a node's running services and containers to `iops` (1) writes a second on the disk at `mount` (`/`). */
+  | { readonly type: 'stall-disk'; readonly node: string; readonly mount?: string; readonly iops?: number }
+  /** Takes `image` (`workload:1`) from the cluster's registry, and from the nodes unless `keepOnNodes`. */
+  | { readonly type: 'remove-image'; readonly image?: string; readonly keepOnNodes?: boolean }
+  /** Opens and closes etcd's client port `perSecond` (10) times a second, for at most `duration` (`10m`). */
+  | { readonly type: 'flood-etcd'; readonly node: string; readonly perSecond?: number; readonly duration?: string }
+  /** Replaces the manifest of a static pod such as `etcd`. A `content` of null removes it, which stops the pod. */
+  | { readonly type: 'replace-manifest'; readonly node: string; readonly pod: string; readonly content: string | null }
+  /** Puts a pod on a node under a budget that allows no eviction. Both are `virtsoak/hold-NODE`. */
+  | { readonly type: 'hold-drain'; readonly node: string };

@@ -1,0 +1,181 @@
+import { z } from 'zod';
+import { workload } from '../distros/kubeadm/addons.js';
+import { insist, waitForSsh } from '../distros/kubeadm/health.js';
+import { etcdClientPort, manifestsDir, registryOf, servicesGuest } from '../distros/kubeadm/names.js';
+import { reboot } from '../distros/kubeadm/upgrade.js';
+import { addressOf, guestOf, type Site } from '../distros/site.js';
+import { readText, writeText } from '../host/files.js';
+import { workloadImage } from '../lab/release.js';
+import { pause, powerOff, powerOn } from '../libvirt/power.js';
+import { UsageError } from '../support/errors.js';
+import { scriptCommand } from '../support/script.js';
+import { parseDuration, parseSize, SECOND } from '../support/units.js';
+import { all } from '../support/wait.js';
+import type { Fault } from './fault.js';
+
+/** A fault that is ready to happen. `undo` is safe after an `inject` that failed half way. */
+export interface Injection {
+  readonly description: string;
+  inject(signal: AbortSignal): Promise<unknown>;
+  undo(signal: AbortSignal): Promise<unknown>;
+}
+
+const defaultImage = `${workloadImage.name}:${workloadImage.tag}`;
+const node = z.string();
+const mount = z.string().startsWith('/').default('/');
+const kind = <Type extends Fault['type'], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.strictObject({ type: z.literal(type), ...shape }); // eslint-disable-line @typescript-eslint/explicit-function-return-type -- It is zod's, and longer than the function.
+
+/** Playwright does not check a suite's types, so a misspelt fault gets this far. */
+const faultSchema = z.discriminatedUnion('type', [
+  kind('kill-node', { node }),
+  kind('pause-node', { node }),
+  kind('reboot-node', { node }),
+  kind('isolate-node', { node }),
+  kind('fill-disk', { node, mount, leave: z.string().default('200MiB') }),
+  kind('stall-disk', { node, mount, iops: z.int().positive().default(1) }),
+  kind('remove-image', {
+    image: z
+      .string()
+      .regex(/^[a-z0-9][\w-]*:\w[\w.-]*$/, 'expected NAME:TAG')
+      .default(defaultImage),
+    keepOnNodes: z.boolean().default(false),
+  }),
+  kind('flood-etcd', {
+    node,
+    perSecond: z.number().positive().max(200).default(10),
+    duration: z.string().default('10m'),
+  }),
+  kind('replace-manifest', { node, pod: z.string().regex(/^\w[\w-]*$/), content: z.string().nullable() }),
+  kind('hold-drain', { node }),
+]);
+
+const script = (...args: (string | number)[]): string[] =>
+  scriptCommand('harness/cluster/shell/fault.sh', args.map(String));
+
+/** `id` tells apart what two faults of one kind leave on a node. */
+export function injectionOf(site: Site, given: Fault, id: number): Injection {
+  const parsed = faultSchema.safeParse(given);
+  if (!parsed.success) throw new UsageError(`not a fault: ${JSON.stringify(given)}\n${z.prettifyError(parsed.error)}`);
+  const fault = parsed.data;
+  if (fault.type === 'remove-image') return imageRemoval(site, fault.image, fault.keepOnNodes);
+
+  const guest = site.guest(fault.node);
+  const domain = guestOf(site, fault.node);
+  const onGuest =
+    (argv: readonly string[], target = guest) =>
+    (signal: AbortSignal) =>
+      target.run(argv, { signal });
+  const revive = async (signal: AbortSignal): Promise<void> => {
+    await powerOn(site.host, domain);
+    await waitForSsh(site, fault.node, signal);
+  };
+  switch (fault.type) {
+    case 'kill-node':
+      return { description: `cut the power of ${fault.node}`, inject: () => powerOff(site.host, domain), undo: revive };
+    case 'pause-node':
+      return { description: `paused ${fault.node}`, inject: () => pause(site.host, domain), undo: revive };
+    case 'reboot-node':
+      return {
+        description: `rebooted ${fault.node}`,
+        inject: (signal) => reboot(site, fault.node, signal),
+        undo: revive,
+      };
+    case 'isolate-node':
+      return {
+        description: `cut ${fault.node} off the network`,
+        inject: onGuest(script('isolate', site.layout.network.gateway)),
+        undo: onGuest(script('rejoin')),
+      };
+    case 'fill-disk': {
+      const file = `${fault.mount}/virtsoak-filler-${id}`;
+      return {
+        description: `filled ${fault.mount} on ${fault.node}, leaving ${fault.leave}`,
+        inject: onGuest(script('fill', fault.mount, parseSize(fault.leave), file)),
+        undo: onGuest(['rm', '-f', file]),
+      };
+    }
+    case 'stall-disk':
+      return {
+        description: `held ${fault.mount} on ${fault.node} to ${fault.iops} writes a second`,
+        inject: onGuest(script('throttle', fault.mount, fault.iops)),
+        undo: onGuest(script('throttle', fault.mount, 0)),
+      };
+    case 'flood-etcd': {
+      const services = site.guest(servicesGuest);
+      const unit = `flood-${id}-${Date.now()}`;
+      const limit = `--property=RuntimeMaxSec=${Math.ceil(parseDuration(fault.duration) / SECOND)}`;
+      const flood = script('flood', addressOf(site, fault.node), etcdClientPort, (1 / fault.perSecond).toFixed(4));
+      return {
+        description: `flooded etcd on ${fault.node} with ${fault.perSecond} connections a second`,
+        inject: onGuest(
+          ['systemd-run', '--collect', '--expand-environment=no', `--unit=${unit}`, limit, ...flood],
+          services,
+        ),
+        // As a pattern, the name may match nothing: the flood may have run its time.
+        undo: onGuest(['systemctl', 'stop', `${unit}*`], services),
+      };
+    }
+    case 'replace-manifest': {
+      const file = `${manifestsDir}/${fault.pod}.yaml`;
+      const put = (text: string | null, signal: AbortSignal): Promise<unknown> =>
+        text === null
+          ? guest.run(['rm', '-f', file], { signal })
+          : writeText(guest, file, text, { mode: 0o600, signal });
+      let original: string | null | undefined;
+      return {
+        description: `${fault.content === null ? 'removed' : 'replaced'} the ${fault.pod} manifest on ${fault.node}`,
+        async inject(signal) {
+          const isNew =
+            fault.content !== null && (await guest.run(['test', '-e', file], { signal, mayFail: true })).code !== 0;
+          original = isNew ? null : await readText(guest, file, { signal });
+          await put(fault.content, signal);
+        },
+        undo: async (signal) => original === undefined || put(original, signal),
+      };
+    }
+    case 'hold-drain':
+      return drainHold(site, fault.node);
+  }
+}
+
+function imageRemoval(site: Site, image: string, keepOnNodes: boolean): Injection {
+  const [name, tag] = image.split(':');
+  const repository = `/var/lib/docker-registry/docker/registry/v2/repositories/${name}`;
+  const [served, hidden] = [`${repository}/_manifests/tags/${tag}`, `${repository}/removed-${tag}`];
+  const services = site.guest(servicesGuest);
+  return {
+    description: `removed ${image} from the registry${keepOnNodes ? '' : ' and the nodes'}`,
+    async inject(signal) {
+      await services.run(['mv', '-T', served, hidden], { signal });
+      const remove = ['ctr', '--namespace', 'k8s.io', 'images', 'remove', `${registryOf(site)}/${image}`];
+      if (!keepOnNodes) await all(site.plan.nodes.map((each) => site.guest(each.name).run(remove, { signal })));
+    },
+    undo: (signal) => services.run(['sh', '-c', '[ ! -e "$1" ] || mv -T "$1" "$2"', 'sh', hidden, served], { signal }),
+  };
+}
+
+function drainHold(site: Site, nodeName: string): Injection {
+  const name = `hold-${nodeName}`;
+  const metadata = { namespace: workload.namespace, name, labels: { app: name } };
+  const containers = [{ name: 'hold', image: `${registryOf(site)}/${defaultImage}` }];
+  const items = [
+    { apiVersion: 'v1', kind: 'Pod', metadata, spec: { nodeName, serviceAccountName: workload.name, containers } },
+    {
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata,
+      spec: { minAvailable: 1, selector: { matchLabels: metadata.labels } },
+    },
+  ];
+  const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+  return {
+    description: `held the drain of ${nodeName} with the budget ${workload.namespace}/${name}`,
+    async inject(signal) {
+      await insist(site, ['apply', '--filename=-'], signal, list);
+      // A budget does not protect a pod that is not running yet.
+      await insist(site, ['wait', '--namespace', workload.namespace, '--for=condition=Ready', `pod/${name}`], signal);
+    },
+    undo: (signal) => insist(site, ['delete', '--ignore-not-found', '--wait=false', '--filename=-'], signal, list),
+  };
+}

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Prints what a node knows that its journal does not. It needs no API.
+# Usage: gather.sh state|containers
+shopt -s nullglob
+
+show() {
+  printf '\n$ %s\n' "$*"
+  timeout 5 "$@" 2>&1
+}
+
+if [ "$1" = state ]; then
+  show df --human-readable --local --exclude-type=tmpfs --exclude-type=overlay
+  show free --human
+  show systemctl --failed
+  show ps -eo pid,stat,etime,pcpu,rss,comm
+  show ctr --namespace k8s.io images list --quiet
+  for manifest in /etc/kubernetes/manifests/*; do show cat "$manifest"; done
+else
+  # etcd's log is recorded whole, as it is written.
+  for log in /var/log/pods/*/*/*.log; do
+    [[ $log = */kube-system_etcd-* ]] || tail --verbose --lines=500 "$log"
+  done
+fi
+exit 0

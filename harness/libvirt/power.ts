@@ -1,0 +1,27 @@
+import type { Host } from '../host/host.js';
+import type { GuestLayout } from './layout.js';
+import { virsh, virshCommand } from './virsh.js';
+
+/** `running`, `paused` or `shut off`, as a rule. */
+export function powerState(host: Host, guest: GuestLayout): Promise<string> {
+  return virsh(host, ['domstate', guest.uuid]);
+}
+
+/** Has a guest run, whether it is off or paused. */
+export async function powerOn(host: Host, guest: GuestLayout): Promise<void> {
+  const state = await powerState(host, guest);
+  if (state === 'paused') await virsh(host, ['resume', guest.uuid]);
+  // Containers that start together can pick the same free loop device, and one then fails. Any login can lock this folder.
+  if (state === 'shut off') await host.run(['flock', '/run/libvirt', ...virshCommand(['start', guest.uuid])]);
+}
+
+export async function pause(host: Host, guest: GuestLayout): Promise<void> {
+  if ((await powerState(host, guest)) === 'running') await virsh(host, ['suspend', guest.uuid]);
+}
+
+/** Cuts a guest's power. libvirt asks a running container's processes to end first, but kills a paused one's outright. */
+export async function powerOff(host: Host, guest: GuestLayout): Promise<void> {
+  // A guest in the middle of a reboot may not pause, and can still be destroyed.
+  await pause(host, guest).catch(() => undefined);
+  if ((await powerState(host, guest)) !== 'shut off') await virsh(host, ['destroy', guest.uuid]);
+}

@@ -1,0 +1,48 @@
+import { setMaxListeners } from 'node:events';
+import { exitCodes } from '../support/errors.js';
+import { SECOND } from '../support/units.js';
+
+export class Interrupted extends Error {
+  override readonly name = 'Interrupted';
+  constructor(readonly signal: 'SIGINT' | 'SIGTERM') {
+    super(`interrupted by ${signal}`);
+  }
+}
+
+/**
+ * Runs a command that must clean up after itself, and gives its exit code. The first signal aborts it. A later Ctrl-C
+ * leaves at once, after printing what `leftBehind` gives.
+ */
+export async function interruptible(
+  command: (signal: AbortSignal) => Promise<number>,
+  leftBehind: () => string = () => '',
+): Promise<number> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  let firstAt = 0;
+  const handle = (name: NodeJS.Signals): void => {
+    if (!controller.signal.aborted) {
+      firstAt = performance.now();
+      // A closed terminal is as good a reason to clean up as a request to end.
+      controller.abort(new Interrupted(name === 'SIGINT' ? name : 'SIGTERM'));
+    } else if (name === 'SIGINT' && performance.now() - firstAt > SECOND) {
+      // npm passes on the Ctrl-C that this process also got from the terminal, hence the second's grace.
+      process.stderr.write(`\nvirtsoak: leaving without cleaning up.\n${leftBehind()}`);
+      process.exit(exitCodes.SIGINT);
+    }
+  };
+  const names = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  for (const name of names) process.on(name, handle);
+  const interruptedCode = (): number | undefined =>
+    exitCodes[(controller.signal.reason as Interrupted | undefined)?.signal as 'SIGINT'];
+  try {
+    const code = await command(controller.signal);
+    return interruptedCode() ?? code;
+  } catch (error) {
+    const code = interruptedCode();
+    if (code === undefined) throw error;
+    return code;
+  } finally {
+    for (const name of names) process.off(name, handle);
+  }
+}

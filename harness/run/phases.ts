@@ -1,0 +1,63 @@
+import type { PhaseObservation, PhaseType } from '../history/observation.js';
+import type { PhaseRecord } from '../history/run-record.js';
+import { messageOf } from '../support/errors.js';
+import type { Recorder } from './recorder.js';
+
+export interface PhaseOptions extends Pick<PhaseObservation, 'release' | 'until'> {
+  /** A phase that ends because this aborted was cut short. */
+  readonly signal?: AbortSignal;
+  /** Says whether an error is the cluster's doing. Without it, none is. */
+  readonly isClusterFault?: (error: unknown) => Promise<boolean>;
+}
+
+export interface Phases {
+  run<Result>(type: PhaseType, options: PhaseOptions, work: () => Promise<Result>): Promise<Result>;
+  /** A phase that has not ended counts as cut short. */
+  records(): PhaseRecord[];
+}
+
+/** A suite can ask for these many times, so their names are numbered. */
+const numbered: readonly PhaseType[] = ['upgrade', 'roll', 'soak'];
+
+export function createPhases({ emit, now }: Pick<Recorder, 'emit' | 'now'>): Phases {
+  const records: PhaseRecord[] = [];
+  return {
+    records: () => [...records],
+    async run(type, { release, until, signal, isClusterFault }, work) {
+      const name = numbered.includes(type)
+        ? `${type}-${records.filter((each) => each.type === type).length + 1}`
+        : type;
+      const began = now();
+      const open: PhaseRecord = {
+        name,
+        type,
+        release,
+        outcome: 'cut-short',
+        startedAt: new Date(began).toISOString(),
+        durationMs: 0,
+      };
+      const index = records.push(open) - 1;
+      const end = (outcome: 'passed' | 'failed' | 'error' | 'cut-short', message?: string): void => {
+        records[index] = { ...open, outcome, durationMs: now() - began, message };
+        emit({
+          kind: 'phase',
+          type,
+          name,
+          release,
+          state: outcome === 'error' ? 'cut-short' : outcome,
+          error: message,
+        });
+      };
+      emit({ kind: 'phase', type, name, state: 'started', release, until });
+      try {
+        const result = await work();
+        end('passed');
+        return result;
+      } catch (error) {
+        if (signal?.aborted) end('cut-short');
+        else end((await isClusterFault?.(error)) ? 'failed' : 'error', messageOf(error));
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import { setMaxListeners } from 'node:events';
+import path from 'node:path';
+import type { LogRule } from '../checks/settings.js';
+import { createHistory } from '../history/jsonl.js';
+import type { Emit, Observation } from '../history/observation.js';
+import { runFiles } from '../history/run-record.js';
+import { createLogParser } from '../readers/log-line.js';
+import type { Source, SourceContext } from '../sources/source.js';
+import { SECOND } from '../support/units.js';
+import { sleep } from '../support/wait.js';
+import type { Evidence } from './evidence.js';
+
+/** The history's only writer. */
+export interface Recorder {
+  readonly emit: Emit;
+  readonly log: SourceContext['log'];
+  readonly now: () => number;
+  start(sources: readonly Source[]): void;
+  /** Gives the sources a moment to make first contact. One that has not by then is for the checks to weigh. */
+  inContact(signal: AbortSignal): Promise<void>;
+  /** Stops the sources, once each has read what its log still holds. */
+  stopSources(): Promise<void>;
+  close(): void;
+}
+
+export interface RecorderOptions {
+  readonly runDir: string;
+  readonly evidence: Evidence;
+  readonly rules: readonly LogRule[];
+  readonly observe: (observation: Observation) => void;
+  /** Is told when the recording itself fails, as on a full disk. */
+  readonly broke: (error: unknown) => void;
+}
+
+export function createRecorder({ runDir, evidence, rules, observe, broke }: RecorderOptions): Recorder {
+  const history = createHistory(path.join(runDir, runFiles.history));
+  const parse = createLogParser(rules);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const openGaps = new Set<string>();
+  const running: Promise<void>[] = [];
+  // It never steps back or jumps when the workstation's clock is set.
+  const now = (): number => Math.round(performance.timeOrigin + performance.now());
+  const guarded = (work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      broke(error);
+    }
+  };
+
+  const emit: Emit = (unstamped) => {
+    // Checks get what a later reader of the file gets, so that both reach the same verdicts.
+    const observation = JSON.parse(evidence.redact(JSON.stringify({ at: now(), ...unstamped }))) as Observation;
+    if (observation.kind === 'gap') {
+      openGaps[observation.state === 'opened' ? 'add' : 'delete'](`${observation.source} ${observation.subject}`);
+    }
+    guarded(() => history.append(observation));
+    guarded(() => observe(observation));
+  };
+  const log: Recorder['log'] = (file, entries) =>
+    guarded(() => {
+      const lines = entries.flatMap((entry) => entry.message.split('\n').map((message) => ({ ...entry, message })));
+      const texts = lines.map(
+        ({ at, node, unit, message }) => `${new Date(at).toISOString()} ${node} ${unit}: ${message}`,
+      );
+      const { source, line } = evidence.append(file, texts);
+      lines.forEach((entry, index) =>
+        parse({ ...entry, origin: { source, line: line + index, text: entry.message } }).forEach(emit),
+      );
+    });
+
+  return {
+    emit,
+    log,
+    now,
+    start(sources) {
+      for (const source of sources) running.push(source({ signal: stop.signal, now, emit, log }).catch(broke));
+    },
+    async inContact(signal) {
+      const end = now() + 10 * SECOND;
+      while (openGaps.size > 0 && now() < end) await sleep(50, signal);
+    },
+    async stopSources() {
+      stop.abort();
+      await Promise.all(running);
+    },
+    close: () => history.close(),
+  };
+}

@@ -1,0 +1,89 @@
+import { mkdirSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { runFiles, type RunRecord } from '../../history/run-record.js';
+import { readRecord } from '../../results/record-reader.js';
+import { messageOf, UsageError } from '../../support/errors.js';
+import type { RunRequest } from '../request.js';
+import { newId, replaceFile } from '../run-directory.js';
+
+/** One topology of a batch. There are several when a value is varied. */
+export interface Variant {
+  /** `nodes.master.vcpus=8`, or empty. */
+  readonly label: string;
+  /** Its tries' folder within the batch's. */
+  readonly folder: string;
+  readonly topologyYaml: string;
+  /** The command that repeats a try, but for `--seed`. */
+  readonly command: readonly string[];
+}
+
+/** `batch.json`: all that is needed to run a batch, or the rest of it. How far it got is in its run directories. */
+export interface Batch extends Pick<RunRequest, 'host' | 'keepGoing' | 'params' | 'duration' | 'junitDialect'> {
+  readonly format: 'virtsoak-batch';
+  readonly version: 1;
+  readonly suite: string;
+  readonly variants: readonly Variant[];
+  /** Each is tried on each variant. */
+  readonly seeds: readonly number[];
+  /** Why each try has an install of its own; null when tries start from a checkpoint. */
+  readonly fresh: 'asked' | 'suite' | null;
+  readonly match?: string;
+  readonly untilFailure: boolean;
+  readonly ttl: string;
+  readonly ruleOut?: number;
+  readonly shard?: Shard;
+}
+
+export interface Shard {
+  readonly index: number;
+  readonly of: number;
+}
+
+export interface Try {
+  readonly dir: string;
+  readonly record: RunRecord;
+}
+
+const batchFile = 'batch.json';
+
+export function createBatch(outDir: string, batch: Batch): string {
+  const dir = path.resolve(outDir, `repro-${newId()}`);
+  try {
+    mkdirSync(dir, { recursive: true });
+    replaceFile(path.join(dir, batchFile), `${JSON.stringify(batch, null, 2)}\n`);
+  } catch (error) {
+    throw new UsageError(`cannot write to ${outDir}: ${messageOf(error)}`);
+  }
+  return dir;
+}
+
+export async function readBatch(dir: string): Promise<Batch> {
+  const file = path.join(dir, batchFile);
+  const batch = await readFile(file, 'utf8')
+    .then((text) => JSON.parse(text) as Batch | null)
+    .catch((error: unknown) => {
+      throw new UsageError(`${dir} is not the folder of a batch: ${messageOf(error)}`);
+    });
+  if (batch?.format !== 'virtsoak-batch') throw new UsageError(`${file} is not virtsoak's`);
+  if (batch.version !== 1) throw new UsageError(`${file} was written by a newer virtsoak`);
+  return batch;
+}
+
+/** The tries of a variant so far, oldest first. */
+export async function readTries(batchDir: string, { folder }: Variant): Promise<Try[]> {
+  const parent = path.join(batchDir, folder);
+  const entries = await readdir(parent).catch(() => []);
+  const tries: Try[] = [];
+  for (const dir of entries.sort().map((entry) => path.join(parent, entry))) {
+    const record = await readRecord(path.join(dir, runFiles.record)).catch(() => undefined);
+    // The install for a checkpoint leaves a run when it fails, and that is no try.
+    if (record && record.suite !== 'up') tries.push({ dir, record });
+  }
+  return tries;
+}
+
+/** The seeds of one shard. The shards of one first seed and count together hold each seed once. */
+export function seedsOf(first: number, count: number, { index, of }: Shard = { index: 1, of: 1 }): number[] {
+  return Array.from({ length: count }, (_, offset) => first + offset).filter((_, offset) => offset % of === index - 1);
+}

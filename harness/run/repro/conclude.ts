@@ -1,0 +1,55 @@
+import { describeTallies, tally } from '../../../reports/repro.js';
+import { exitCodes } from '../../support/errors.js';
+import { shellLine } from '../../support/text.js';
+import { wayIn } from '../summary.js';
+import { readTries, type Batch } from './batch.js';
+import type { BatchEnd } from './loop.js';
+
+const ways = {
+  asked: 'Each try had an install of its own.',
+  suite: "Each try had an install of its own, because the suite acts before the kubelet's first start.",
+  checkpoint:
+    'Each try started from a checkpoint of a fresh install, which cannot show a first-boot race; --fresh can.',
+};
+
+/** What a batch has shown so far, from its run directories. */
+export async function conclude(
+  dir: string,
+  batch: Batch,
+  { gaveUp, kept }: BatchEnd,
+): Promise<{ exitCode: number; json: object; text: string }> {
+  const { variants, seeds, match, fresh, ruleOut, shard } = batch;
+  const tallies = await Promise.all(
+    variants.map(async (variant) => tally(variant.label, await readTries(dir, variant), match)),
+  );
+  const complete = tallies.every(({ failed, passed, other }) => failed + passed + other >= seeds.length);
+  const anyFailed = tallies.some(({ causes }) => causes.length > 0);
+  const stoppedAtFailure = batch.untilFailure && tallies.some(({ failed }) => failed > 0);
+  const lines = [
+    ways[fresh ?? 'checkpoint'],
+    match && `Only failures of ${match} are counted.`,
+    shard && `This is shard ${shard.index} of ${shard.of}; flakes adds up the folders of all shards.`,
+    stoppedAtFailure && 'It stopped at the first failure, so the rate is likely to be too high.',
+    gaveUp && `Gave up: ${gaveUp}.`,
+    `\n${describeTallies(tallies, ruleOut)}\n`,
+    kept &&
+      `The cluster of seed ${kept.record.seed} is still there.\n${wayIn(kept.record.cluster, batch.host)}\nrepeat:  ${shellLine(kept.record.command)}`,
+    `results: ${dir}`,
+    !complete && !stoppedAtFailure && `go on:   ${shellLine(['virtsoak', 'repro', '--resume', dir])}`,
+  ];
+  return {
+    exitCode: anyFailed ? exitCodes.failed : complete ? exitCodes.passed : exitCodes.noVerdict,
+    json: {
+      version: 1,
+      dir,
+      suite: batch.suite,
+      start: fresh ? 'install' : 'checkpoint',
+      match,
+      complete,
+      gaveUp,
+      kept: kept?.record.cluster,
+      variants: tallies,
+    },
+    text: `\n${lines.filter(Boolean).join('\n')}`,
+  };
+}

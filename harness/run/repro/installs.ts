@@ -1,0 +1,77 @@
+import {
+  evictable,
+  installKey,
+  isTooOld,
+  readCheckpoints,
+  removeCheckpoint,
+  saveCheckpoint,
+  type Checkpoint,
+} from '../../cluster/checkpoints.js';
+import { destroy, prepare } from '../../cluster/lifecycle.js';
+import { holdLease } from '../../cluster/lease.js';
+import { newClusterName, readState, takenSubnets } from '../../cluster/state.js';
+import { troublesOf, doubtsOf } from '../../../reports/headline.js';
+import { HarnessError } from '../../support/errors.js';
+import { overlaps } from '../../topology/networks.js';
+import { buildCluster, type BuildRequest } from '../build.js';
+import type { Surroundings } from '../surroundings.js';
+
+type Wanted = Pick<BuildRequest, 'topology' | 'host' | 'outDir' | 'command'>;
+
+/** Lends checkpoints of a fresh install. A checkpoint holds its subnet, so it serves one cluster at a time. */
+export interface Installs {
+  borrow(wanted: Wanted): Promise<{ checkpoint: Checkpoint; giveBack(): void }>;
+}
+
+export function createInstalls(surroundings: Surroundings): Installs {
+  const lent = new Set<string>();
+  let queue: Promise<unknown> = Promise.resolve();
+  const borrow: Installs['borrow'] = async (wanted) => {
+    const checkpoint = await findOrMake(wanted, lent, surroundings);
+    lent.add(checkpoint.name);
+    return { checkpoint, giveBack: () => void lent.delete(checkpoint.name) };
+  };
+  return {
+    borrow(wanted) {
+      // One at a time, so that two tries cannot pick the same.
+      const next = queue.then(() => borrow(wanted));
+      queue = next.catch(() => undefined);
+      return next;
+    },
+  };
+}
+
+async function findOrMake(wanted: Wanted, lent: ReadonlySet<string>, surroundings: Surroundings): Promise<Checkpoint> {
+  const { interrupt: signal, progress, unfinished } = surroundings;
+  const { plan } = wanted.topology;
+  const hypervisor = await surroundings.hypervisor();
+  const key = await installKey(plan, await prepare(hypervisor, plan, { signal, say: progress.say }));
+  const checkpoints = await readCheckpoints(hypervisor);
+  const taken = await takenSubnets(hypervisor);
+  const isFree = ({ name, cluster }: Checkpoint): boolean =>
+    !lent.has(name) && !taken.some((cidr) => overlaps(cidr, cluster.layout.network.cidr));
+  const found = checkpoints.find((each) => each.installKey === key && !isTooOld(each, Date.now()) && isFree(each));
+  if (found) return found;
+
+  for (const { name } of evictable(checkpoints, Date.now())) await removeCheckpoint(hypervisor, name);
+  progress.say(`installing ${plan.name} once, for a checkpoint`);
+  const cluster = newClusterName(plan);
+  // It expires at once, so that gc takes it if this command dies before removing it.
+  const failure = await buildCluster({ ...wanted, cluster, origin: { kind: 'install' }, ttl: '0s' }, surroundings);
+  if (failure) {
+    const { record, dir } = failure;
+    const why = troublesOf(record, record)[0]?.text ?? doubtsOf(record, record)[0];
+    throw new HarnessError(
+      `the install for the checkpoint failed: ${why}\n  see ${dir}; --fresh counts failed installs`,
+    );
+  }
+  unfinished.add(cluster);
+  const state = await readState(hypervisor, cluster);
+  const endLease = await holdLease(hypervisor, cluster);
+  try {
+    return await saveCheckpoint(hypervisor, state, { name: cluster, installKey: key }, signal);
+  } finally {
+    await destroy(hypervisor, state).finally(endLease);
+    unfinished.delete(cluster);
+  }
+}

@@ -1,0 +1,138 @@
+import path from 'node:path';
+import { troublesOf, doubtsOf } from '../../../reports/headline.js';
+import { outcomeOf } from '../../../reports/repro.js';
+import { clustersThatFit, roomFor, roomOn } from '../../cluster/capacity.js';
+import { newClusterName } from '../../cluster/state.js';
+import type { RunRecord } from '../../history/run-record.js';
+import { messageOf } from '../../support/errors.js';
+import { plural } from '../../support/text.js';
+import { formatDuration } from '../../support/units.js';
+import { loadStoredTopology } from '../../topology/stored.js';
+import type { LoadedTopology } from '../../topology/types.js';
+import { plainProgress } from '../progress.js';
+import { findSuite } from '../suite-file.js';
+import { supervise, type RunOutcome } from '../supervisor.js';
+import type { Surroundings } from '../surroundings.js';
+import { readTries, type Batch, type Variant } from './batch.js';
+import { createInstalls } from './installs.js';
+import { createSchedule, type Schedule } from './schedule.js';
+
+interface Job {
+  readonly variant: Variant;
+  readonly topology: LoadedTopology;
+  readonly seed: number;
+}
+
+export interface BatchEnd {
+  /** Why it ended before every seed had a verdict. */
+  readonly gaveUp?: string;
+  /** The failed try whose cluster was kept. */
+  readonly kept?: RunOutcome;
+}
+
+/** Runs the tries of a batch that have no verdict yet. */
+export async function runBatch(
+  dir: string,
+  batch: Batch,
+  parallel: number,
+  surroundings: Surroundings,
+): Promise<BatchEnd> {
+  const { interrupt, progress } = surroundings;
+  const suite = findSuite(batch.suite);
+  const jobs = await remainingJobs(dir, batch);
+  if (jobs.length === 0) return {};
+  const lanes = await lanesFor(jobs, parallel, surroundings);
+  const schedule = createSchedule(jobs);
+  const installs = createInstalls(surroundings);
+  let kept: RunOutcome | undefined;
+
+  const tryOnce = async ({ variant, topology, seed }: Job): Promise<RunOutcome> => {
+    const where = {
+      topology,
+      host: batch.host,
+      outDir: path.join(dir, variant.folder),
+      command: [...variant.command, '--seed', `${seed}`],
+    };
+    const loan = batch.fresh ? undefined : await installs.borrow(where);
+    const own =
+      lanes > 1
+        ? {
+            ...surroundings,
+            progress: plainProgress(`[${[variant.label, `seed ${seed}`].filter(Boolean).join(', ')}] `),
+          }
+        : surroundings;
+    const { keepGoing, params, duration, junitDialect, match, ttl } = batch;
+    return supervise(
+      {
+        ...where,
+        ...{ suite, seed, keepGoing, params, duration, junitDialect },
+        cluster: newClusterName(topology.plan),
+        origin: loan ? { kind: 'restore', checkpoint: loan.checkpoint } : { kind: 'install' },
+        keep: { when: batch.untilFailure && kept === undefined ? 'failed' : 'never', check: match, ttl },
+      },
+      own,
+    ).finally(() => loan?.giveBack());
+  };
+
+  const lane = async (): Promise<void> => {
+    for (let job = schedule.next(); job && !interrupt.aborted; job = schedule.next()) {
+      const began = performance.now();
+      try {
+        const outcome = await tryOnce(job);
+        const result = outcomeOf(outcome.record, batch.match);
+        schedule.done(job, result !== 'no-verdict', performance.now() - began);
+        progress.say(describeTry(job, outcome.record, schedule, lanes));
+        if (batch.untilFailure && result === 'failed') {
+          if (outcome.kept) kept ??= outcome;
+          schedule.stop();
+        }
+      } catch (error) {
+        if (interrupt.aborted) return;
+        schedule.done(job, false, performance.now() - began);
+        progress.say(`seed ${job.seed} could not be tried: ${messageOf(error)}`);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: lanes }, lane));
+  return { gaveUp: interrupt.aborted ? undefined : schedule.gaveUp(), kept };
+}
+
+/** Seed by seed, so that a change in the host over the hours touches every variant alike. */
+async function remainingJobs(dir: string, batch: Batch): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const variant of batch.variants) {
+    const topology = await loadStoredTopology(variant.topologyYaml);
+    const tries = await readTries(dir, variant);
+    const judged = new Set(
+      tries.filter(({ record }) => outcomeOf(record, batch.match) !== 'no-verdict').map(({ record }) => record.seed),
+    );
+    jobs.push(...batch.seeds.filter((seed) => !judged.has(seed)).map((seed) => ({ variant, topology, seed })));
+  }
+  return jobs.sort((a, b) => a.seed - b.seed);
+}
+
+async function lanesFor(jobs: readonly Job[], asked: number, { hypervisor, progress }: Surroundings): Promise<number> {
+  if (asked === 1) return 1;
+  const free = await roomOn(await hypervisor());
+  const plans = [...new Set(jobs.map(({ topology }) => topology.plan))];
+  // Two clusters cannot share a subnet.
+  const fit = Math.min(
+    ...plans.map((plan) => (plan.network.cidr === 'auto' ? clustersThatFit(free, roomFor(plan)) : 1)),
+  );
+  const lanes = Math.max(1, Math.min(asked, fit));
+  if (lanes < asked)
+    progress.say(`the host has room for ${plural(lanes, 'cluster')} like this at a time, not ${asked}`);
+  return lanes;
+}
+
+function describeTry({ variant, seed }: Job, record: RunRecord, schedule: Schedule<Job>, lanes: number): string {
+  const { left, meanMs } = schedule.standing();
+  const why =
+    record.verdict === 'fail' ? troublesOf(record, record)[0]?.name : doubtsOf(record, record)[0]?.split('\n')[0];
+  const result = `${{ pass: 'passed', fail: 'FAILED', unknown: 'no verdict' }[record.verdict]}${why ? ` (${why})` : ''}`;
+  const rest =
+    left > 0 && meanMs > 0
+      ? `; ${plural(left, 'try', 'tries')} and about ${formatDuration(Math.ceil(left / lanes) * meanMs)} left`
+      : '';
+  return `== ${variant.label ? `${variant.label}, ` : ''}seed ${seed}: ${result}${rest}`;
+}

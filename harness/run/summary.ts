@@ -1,0 +1,55 @@
+import { appendFileSync } from 'node:fs';
+import { jobSummary } from '../../reports/job-summary.js';
+import { describeJudgement } from '../../reports/story.js';
+import type { Verdict } from '../history/judgement.js';
+import type { CaseRecord } from '../history/run-record.js';
+import { exitCodes } from '../support/errors.js';
+import { printable, shellLine } from '../support/text.js';
+import { formatDuration } from '../support/units.js';
+import type { RunOutcome } from './supervisor.js';
+import { clusterCommand } from './surroundings.js';
+
+export const exitCodeOf = (verdict: Verdict): number =>
+  ({ pass: exitCodes.passed, fail: exitCodes.failed, unknown: exitCodes.noVerdict })[verdict];
+
+const indent = (text: string): string => text.trimEnd().replace(/^(?=.)/gm, '    ');
+
+function caseLine(kind: string, { name, outcome, durationMs, message }: CaseRecord): string {
+  const took = durationMs > 0 ? ` (${formatDuration(durationMs)})` : '';
+  return `${outcome.padEnd(9)}  ${kind} ${name}${took}${message ? `\n${indent(message)}` : ''}`;
+}
+
+export function wayIn(cluster: string, host: string): string {
+  return `get in:  ${clusterCommand('ssh', cluster, host)}\nremove:  ${clusterCommand('down', cluster, host)}`;
+}
+
+/** How a run ends on the terminal. What matters most is last, where it stays on the screen. */
+export function describeRun({ record, dir, kept }: RunOutcome): string {
+  const word =
+    record.status === 'interrupted'
+      ? 'INTERRUPTED'
+      : { pass: 'PASS', fail: 'FAIL', unknown: 'NO VERDICT' }[record.verdict];
+  const took = formatDuration(Date.parse(record.endedAt ?? record.startedAt) - Date.parse(record.startedAt));
+  // A test that failed because one of its phases did has the same message.
+  const withoutEcho = (test: CaseRecord): CaseRecord => {
+    const echoed = record.phases.find(({ message }) => message && test.message?.startsWith(message));
+    return echoed ? { ...test, message: test.message?.replace(echoed.message ?? '', `see ${echoed.name}`) } : test;
+  };
+  const cases = [
+    ...record.phases.map((phase) => caseLine('phase', phase)),
+    ...record.tests.map((test) => caseLine('test ', withoutEcho(test))),
+  ];
+  const sections = [
+    cases.join('\n'),
+    record.phases.length > 0 ? describeJudgement(record) : '',
+    record.errors.map((error) => `error: ${error}`).join('\n'),
+    kept ? `The cluster ${record.cluster} is still there.\n${wayIn(record.cluster, record.host)}` : '',
+    `${word}  ${record.suite} on ${record.topology}, in ${took}\nresults: ${dir}\nrepeat:  ${shellLine(record.command)}`,
+  ];
+  return printable(`\n${sections.filter(Boolean).join('\n\n')}`);
+}
+
+export function appendJobSummary({ record }: RunOutcome): void {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  if (file) appendFileSync(file, jobSummary(record));
+}

@@ -1,0 +1,78 @@
+import { setMaxListeners } from 'node:events';
+import { describeFinding } from '../../reports/story.js';
+import { createTimeline, type Timeline } from '../../reports/timeline/fold.js';
+import { createJudge } from '../checks/judge.js';
+import type { CheckSettings } from '../checks/settings.js';
+import type { Judgement } from '../history/judgement.js';
+import { HarnessError, messageOf } from '../support/errors.js';
+import { SECOND } from '../support/units.js';
+import { createEvidence, type Evidence } from './evidence.js';
+import { createPhases, type Phases } from './phases.js';
+import type { Progress } from './progress.js';
+import { createRecorder, type Recorder } from './recorder.js';
+
+/** A run's recording, judged as it grows. */
+export interface Watch {
+  readonly recorder: Recorder;
+  readonly evidence: Evidence;
+  readonly phases: Phases;
+  readonly timeline: Timeline;
+  /** Aborts when the run must end early. Its reason says why. */
+  readonly signal: AbortSignal;
+  readonly stop: (reason: Error) => void;
+  readonly judgement: () => Judgement;
+  /** Stops looking for new findings. */
+  readonly rest: () => void;
+}
+
+export interface WatchOptions {
+  readonly runDir: string;
+  readonly settings: CheckSettings;
+  readonly progress: Progress;
+  readonly interrupt: AbortSignal;
+  /** Is called at each look while some check has failed. */
+  readonly failing: (check: string) => void;
+}
+
+export function startWatch({ runDir, settings, progress, interrupt, failing }: WatchOptions): Watch {
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([interrupt, stopper.signal]);
+  setMaxListeners(0, signal);
+  const judge = createJudge(settings);
+  const timeline = createTimeline();
+  const evidence = createEvidence(runDir);
+  const recorder = createRecorder({
+    runDir,
+    evidence,
+    rules: settings.rules,
+    observe(observation) {
+      for (const each of [judge, timeline, progress]) each.observe(observation);
+    },
+    broke: (error) => stopper.abort(new HarnessError(`the recording failed: ${messageOf(error)}`)),
+  });
+
+  const announced = new Set<string>();
+  const look = (): void => {
+    for (const { id, verdict, findings } of judge.judgement().checks) {
+      for (const finding of findings) {
+        const key = [id, finding.severity, finding.subject, finding.from].join('\n');
+        if (!announced.has(key))
+          progress.say(`${finding.severity === 'fail' ? 'FAIL' : 'warn'} ${describeFinding(id, finding)}`);
+        announced.add(key);
+      }
+      if (verdict === 'fail') failing(id);
+    }
+  };
+  const timer = setInterval(look, SECOND);
+
+  return {
+    recorder,
+    evidence,
+    phases: createPhases(recorder),
+    timeline,
+    signal,
+    stop: (reason) => stopper.abort(reason),
+    judgement: () => judge.judgement(),
+    rest: () => clearInterval(timer),
+  };
+}

@@ -1,0 +1,64 @@
+import type { Socket } from 'node:net';
+import type { ClusterApi, HookId, SuiteEnvironment, WorkerApi } from '../protocol.js';
+import { connectPeer } from '../rpc.js';
+import type { Cluster, ClusterNode, InstallHooks } from './types.js';
+
+type Hook = (node: ClusterNode) => Promise<void> | undefined;
+
+export interface RemoteCluster extends Cluster {
+  attach(keepGoing: boolean, hooks: InstallHooks): Promise<void>;
+  objections(checks: readonly string[]): Promise<string[]>;
+}
+
+/** The suite's handle on the cluster. Every call goes to the supervisor, so a suite that dies leaves nothing half done. */
+export function remoteCluster(socket: Socket, environment: SuiteEnvironment): RemoteCluster {
+  const hooks: Hook[] = [];
+  const register = (hook: Hook): HookId => hooks.push(hook) - 1;
+  const call = connectPeer<WorkerApi, ClusterApi>(socket, {
+    async runHook({ hook, node }) {
+      for (const each of nodes) if (each.name === node) await hooks[hook]?.(each);
+    },
+  });
+  const nodes: ClusterNode[] = environment.nodes.map(({ name: node, role }) => ({
+    name: node,
+    role,
+    exec: (argv, options) => call('exec', { ...options, node, argv }),
+    readFile: (path) => call('readFile', { node, path }),
+    writeFile: (path, text) => call('writeFile', { node, path, text }),
+  }));
+
+  const cluster: RemoteCluster = {
+    nodes,
+    upgrades: environment.upgrades,
+    registry: environment.registry,
+    attach: (keepGoing, install) =>
+      call('attach', {
+        keepGoing,
+        beforeKubelet: install.beforeKubelet && register((node) => install.beforeKubelet?.(node, cluster)),
+      }),
+    objections: (checks) => call('objections', checks),
+    kubectl: (args, options) => call('kubectl', { ...options, args }),
+    upgradeTo: (release, upgrade) =>
+      call('upgradeTo', {
+        release,
+        beforeDrain: upgrade?.beforeDrain && register((node) => upgrade.beforeDrain?.(node)),
+      }),
+    rollNodes: () => call('rollNodes', null),
+    soak: (duration, options) => call('soak', { ...options, duration }),
+    waitUntilReady: () => call('waitUntilReady', null),
+    waitForFailure: (check, within) => call('waitForFailure', { check, within }),
+    async inject(fault) {
+      const id = await call('inject', fault);
+      return { undo: () => call('undo', id) };
+    },
+    async tolerate(check, during) {
+      await call('tolerate', { check, state: 'started' });
+      try {
+        await during();
+      } finally {
+        await call('tolerate', { check, state: 'ended' });
+      }
+    },
+  };
+  return cluster;
+}

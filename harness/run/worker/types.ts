@@ -1,0 +1,66 @@
+import type { Fault } from '../../cluster/fault.js';
+
+export interface ExecOptions {
+  readonly input?: string;
+  /** Return a non-zero exit instead of throwing. */
+  readonly mayFail?: boolean;
+  /** `2m` unless given. */
+  readonly timeout?: string;
+}
+
+export interface ExecResult {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface ClusterNode {
+  readonly name: string;
+  readonly role: 'master' | 'worker';
+  /** Runs a command as root. No shell reads the arguments. */
+  exec(argv: readonly string[], options?: ExecOptions): Promise<ExecResult>;
+  readFile(path: string): Promise<string>;
+  writeFile(path: string, text: string): Promise<void>;
+}
+
+export interface Cluster {
+  /** Masters first, in the order in which they are upgraded. */
+  readonly nodes: readonly ClusterNode[];
+  /** The releases that the topology upgrades to. */
+  readonly upgrades: readonly string[];
+  /** The cluster's image registry, as `name:port`. Its image `workload:1` is a web server with a shell. */
+  readonly registry: string;
+  /** Runs kubectl as the administrator, and gives its output. */
+  kubectl(args: readonly string[], options?: { readonly input?: string }): Promise<string>;
+  upgradeTo(release: string, hooks?: { beforeDrain?(node: ClusterNode): Promise<void> }): Promise<void>;
+  /** Drains and reboots each node in turn. */
+  rollNodes(): Promise<void>;
+  /** Keeps the workload turning over for this long. With `rollAfter`, each quiet spell of that length is followed by the next node's drain and reboot. */
+  soak(duration: string, options?: { readonly rollAfter?: string }): Promise<void>;
+  /** Waits until every node and the workload are ready, as after a fault was undone. */
+  waitUntilReady(): Promise<void>;
+  inject(fault: Fault): Promise<{ undo(): Promise<void> }>;
+  /** The check's failures that begin during the call become warnings. */
+  tolerate(check: string, during: () => Promise<void>): Promise<void>;
+  /** Watches until a check fails or the time is up, and says whether it failed. */
+  waitForFailure(check: string, within: string): Promise<boolean>;
+}
+
+export interface InstallHooks {
+  /** Runs for each booted node before its kubelet first starts, so the suite needs an install of its own. */
+  beforeKubelet?(node: ClusterNode, cluster: Cluster): Promise<void>;
+}
+
+export interface Fixtures {
+  cluster: Cluster;
+  /** From `--param key=value`. */
+  params: Readonly<Record<string, string>>;
+  /** From `--duration`. */
+  duration: string | undefined;
+  /** A number from 0 up to 1. The sequence depends on `--seed` and the test's name alone. */
+  random: () => number;
+  /** An option, for `test.use`: go on after a check has failed. */
+  keepGoing: boolean;
+  /** An option, for `test.use`. */
+  installHooks: InstallHooks;
+}

@@ -1,0 +1,104 @@
+import type { RunRecord } from '../harness/history/run-record.js';
+import { plural, printable, table } from '../harness/support/text.js';
+import { detailsOf } from './flakes/own-runs.js';
+import { describeRate, percent, rateOf, SIGNIFICANCE, type Rate } from './statistics.js';
+
+/**
+ * `failed` and `passed` make the rate. `other` failed in a way that is not being chased, before the chased check had a
+ * whole run to fail in.
+ */
+export type TryOutcome = 'failed' | 'passed' | 'other' | 'no-verdict';
+
+export interface Tally {
+  readonly label: string;
+  readonly failed: number;
+  readonly passed: number;
+  readonly other: number;
+  readonly noVerdict: number;
+  readonly failureRate: Rate | null;
+  /** Every try that failed, chased or not, by its first finding. Most frequent first. */
+  readonly causes: readonly { readonly cause: string; readonly example: string; readonly runs: readonly string[] }[];
+}
+
+export function outcomeOf(record: RunRecord, match?: string): TryOutcome {
+  if (match === undefined) return ({ fail: 'failed', pass: 'passed', unknown: 'no-verdict' } as const)[record.verdict];
+  const verdict = record.checks.find(({ id }) => id === match)?.verdict;
+  if (verdict === 'fail') return 'failed';
+  const ranWhole =
+    record.status === 'finished' &&
+    [...record.phases, ...record.tests].every(({ outcome }) => outcome === 'passed' || outcome === 'skipped');
+  if (record.verdict !== 'unknown' && ranWhole && (verdict === 'pass' || verdict === 'warn')) return 'passed';
+  return record.verdict === 'fail' ? 'other' : 'no-verdict';
+}
+
+export function tally(label: string, tries: readonly { dir: string; record: RunRecord }[], match?: string): Tally {
+  const count = (outcome: TryOutcome): number =>
+    tries.filter(({ record }) => outcomeOf(record, match) === outcome).length;
+  const causes = new Map<string, { cause: string; example: string; runs: string[] }>();
+  for (const { dir, record } of tries) {
+    const found = record.verdict === 'fail' ? detailsOf(record).cause : undefined;
+    if (!found) continue;
+    const group = causes.get(found.shared) ?? { cause: found.shared, example: found.own, runs: [] };
+    causes.set(found.shared, { ...group, runs: [...group.runs, dir] });
+  }
+  const [failed, passed] = [count('failed'), count('passed')];
+  return {
+    label,
+    failed,
+    passed,
+    other: count('other'),
+    noVerdict: count('no-verdict'),
+    failureRate: rateOf(failed, failed + passed),
+    causes: [...causes.values()].sort((a, b) => b.runs.length - a.runs.length),
+  };
+}
+
+/** How many clean runs in a row a bug that strikes at this rate would give less than one time in twenty. */
+export function cleanRunsToRuleOut(rate: number): number {
+  return Math.max(1, Math.ceil(Math.log(SIGNIFICANCE) / Math.log1p(-rate)));
+}
+
+function certainty({ failed, passed }: Tally, ruleOut: number | undefined): string[] {
+  if (ruleOut === undefined) {
+    if (failed > 0 || passed === 0) return [];
+    const missed = `${plural(passed, 'clean run')} would miss a one-in-ten bug ${percent(0.9 ** passed)} of the time`;
+    return [`${missed}. With 95% confidence, the rate is under ${percent(1 - SIGNIFICANCE ** (1 / passed))}.`];
+  }
+  const needed = cleanRunsToRuleOut(ruleOut);
+  const rate = `A rate of ${percent(ruleOut)} or more is`;
+  if (failed > 0) return [`${rate} not ruled out: that takes ${plural(needed, 'run')} without a failure.`];
+  return [
+    passed >= needed
+      ? `${rate} ruled out, with 95% confidence.`
+      : `${rate} not ruled out yet: ${passed} of the ${needed} clean runs.`,
+  ];
+}
+
+function leftOut({ other, noVerdict }: Tally): string[] {
+  const parts = [
+    other > 0 && `${other} that failed in another way`,
+    noVerdict > 0 && `${noVerdict} with no verdict`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [`Left out of the rate: ${parts.join(', ')}.`] : [];
+}
+
+function causeLines({ causes }: Tally): string[] {
+  return causes.flatMap(({ cause, example, runs }) => [
+    `  ${runs.length} x ${cause}`,
+    `      ${example}`,
+    `      ${runs[0]}`,
+  ]);
+}
+
+export function describeTallies(tallies: readonly Tally[], ruleOut?: number): string {
+  const details = (each: Tally): string[] => [...causeLines(each), ...leftOut(each), ...certainty(each, ruleOut)];
+  const rate = ({ failed, passed }: Tally): string => describeRate(failed, failed + passed);
+  const [only] = tallies;
+  if (only && only.label === '') return printable([rate(only), ...details(only)].join('\n'));
+  const blocks = tallies
+    .filter((each) => details(each).length > 0)
+    .map((each) => [`${each.label}:`, ...details(each)].join('\n'));
+  return printable(
+    [...blocks, table([['VALUE', 'RATE'], ...tallies.map((each) => [each.label, rate(each)])])].join('\n\n'),
+  );
+}

@@ -1,0 +1,21 @@
+import { expect, test } from '../harness/index.js';
+
+test('every node is Ready', async ({ cluster }) => {
+  const ready = '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}';
+  const seen = await cluster.kubectl(['get', 'nodes', `--output=jsonpath=${ready}`]);
+  expect(seen.trim().split(' ').sort()).toEqual(cluster.nodes.map(({ name }) => `${name}=True`).sort());
+});
+
+test('a pod reaches the workload by its service name', async ({ cluster }) => {
+  const fetch = ['busybox', 'wget', '-q', '-T', '5', '-O', '-', 'http://workload.virtsoak.svc.cluster.local'];
+  // A new cluster's proxies learn of the service's pods a moment after those are ready.
+  await expect(async () => {
+    const page = await cluster.kubectl(['--namespace', 'virtsoak', 'exec', 'deployment/workload', '--', ...fetch]);
+    expect(page).toMatch(/^workload-/);
+  }).toPass({ timeout: 30_000 });
+});
+
+test('new pods pull their image and start', async ({ cluster, duration }) => {
+  await cluster.soak(duration ?? '5s');
+  await expect(cluster).toPassChecks();
+});
