@@ -3,6 +3,7 @@ import type { CheckResult, Finding, Judgement, Verdict } from '../harness/histor
 import type { RunRecord } from '../harness/history/run-record.js';
 import { whyIncomplete } from './run-facts.js';
 import { storyOf } from './story.js';
+import { firstLine } from './text.js';
 
 export const verdictWords: Readonly<Record<Verdict, string>> = {
   pass: 'Passed',
@@ -35,10 +36,15 @@ export function troublesOf(judgement: Judgement, run?: RunRecord): Trouble[] {
       .filter(({ outcome }) => outcome === 'failed')
       .map(({ name, startedAt, durationMs, message }): Trouble => {
         const from = new Date(Date.parse(startedAt) + durationMs).toISOString();
-        return { name, kind, from, text: message ?? 'failed', repeats: 0 };
-      }),
+        return { name, kind, from, text: message ?? `${name} failed`, repeats: 0 };
+      })
+      .sort(earlierFirst),
   );
-  return [...found, ...cases].sort(earlierFirst);
+  // One error fails the phase that raised it, then each phase and test around that.
+  const raised = cases.filter(
+    ({ text }, index) => cases.findIndex((other) => firstLine(other.text) === firstLine(text)) === index,
+  );
+  return [...found, ...raised].sort(earlierFirst);
 }
 
 /** What keeps a run or saved evidence from a full verdict. */

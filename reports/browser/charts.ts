@@ -64,7 +64,12 @@ export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void 
       .filter((points) => points.length > 1),
   );
   const highest = d3.max(visible.flat(2), ([, value]) => value) ?? 0;
-  const y = d3.scaleLinear([0, Math.max(chart.atLeast, highest)], [CHART_HEIGHT - 6, 8]).nice(2);
+  const top = Math.max(chart.atLeast, highest);
+  const y = chart.logarithmic
+    ? d3.scaleLog().domain([1, top]).clamp(true).nice()
+    : d3.scaleLinear().domain([0, top]).nice(2);
+  y.range([CHART_HEIGHT - 6, 8]);
+  const ticks = chart.logarithmic ? y.ticks().filter((tick) => Number.isInteger(Math.log10(tick))) : y.ticks(2);
   const line = d3
     .line<Point>(
       ([at]) => Math.max(0, Math.min(width, x(at))),
@@ -73,7 +78,10 @@ export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void 
     .curve(d3.curveStepAfter);
   svg.attr('width', width).attr('aria-label', `${chart.title}: at most ${highest}${chart.unit} in view`);
   svg.selectChildren().remove();
-  svg.append('g').attr('class', 'axis').call(d3.axisLeft(y).ticks(2, '~r').tickSize(-width).tickPadding(6));
+  svg
+    .append('g')
+    .attr('class', 'axis')
+    .call(d3.axisLeft(y).tickValues(ticks).tickFormat(d3.format('~r')).tickSize(-width).tickPadding(6));
   visible.forEach((stretches, index) => {
     stroke(svg.append('path').attr('d', stretches.map((points) => line(points)).join('')), index);
   });

@@ -1,4 +1,4 @@
-import type * as d3 from 'd3';
+import * as d3 from 'd3';
 import { formatDuration } from '../../harness/support/units.js';
 import type { Lane, Span, Tone } from '../timeline/view.js';
 import { element } from './dom.js';
@@ -19,7 +19,6 @@ const MIN_WIDTH = 3;
 export function createLane(lane: Lane): LaneView {
   const rows = lane.rows.map(() => element('div', 'row'));
   const label = element('div', 'name', lane.name);
-  label.title = lane.name;
   const root = element('div', 'lane', label, element('div', 'plot', ...rows));
   root.tabIndex = -1;
   root.role = 'group';
@@ -31,35 +30,68 @@ export function isTrouble({ tone }: Span): boolean {
   return tone === 'bad' || tone === 'warn' || tone === 'fault';
 }
 
+/** What is drawn for one span, or for a crowd of them that are too small to tell apart. */
+interface Mark {
+  readonly span: Span;
+  readonly left: number;
+  right: number;
+  count: number;
+  readonly sliver: boolean;
+  readonly labels: Set<string>;
+}
+
 export function drawLane({ lane, rows }: LaneView, x: TimeScale, selected: Span | undefined): void {
-  const [, width = 0] = x.range();
   lane.rows.forEach((spans, index) => {
-    const marks: { span: Span; left: number; right: number }[] = [];
-    const latest = new Map<Tone, (typeof marks)[number]>();
-    for (const span of spans) {
-      const [start, end] = [x(span.from), x(span.to)];
-      if (end < 0 || start > width) continue;
-      const left = Math.min(Math.max(0, start), width - MIN_WIDTH);
-      const right = Math.min(width, Math.max(end, left + MIN_WIDTH));
-      const before = latest.get(span.tone);
-      // Slivers that touch are drawn as one, which keeps a three-day run to a few thousand elements.
-      if (before && left <= before.right && end - start < MIN_WIDTH && span !== selected && before.span !== selected) {
-        before.right = Math.max(before.right, right);
-        continue;
-      }
-      const mark = { span, left, right };
+    rows[index]?.replaceChildren(...marksOf(spans, x, selected).map((mark) => drawMark(mark, mark.span === selected)));
+  });
+}
+
+function marksOf(spans: readonly Span[], x: TimeScale, selected: Span | undefined): Mark[] {
+  const [, width = 0] = x.range();
+  const marks: Mark[] = [];
+  const latest = new Map<Tone, Mark>();
+  for (const span of spans) {
+    const [start, end] = [x(span.from), x(span.to)];
+    if (end < 0 || start > width) continue;
+    const left = Math.min(Math.max(0, start), width - MIN_WIDTH);
+    const right = Math.min(width, Math.max(end, left + MIN_WIDTH));
+    const sliver = span !== selected && (end - start < MIN_WIDTH || span.count !== undefined);
+    let mark = latest.get(span.tone);
+    // Slivers that touch are drawn as one, which keeps a three-day run to a few hundred elements.
+    if (!(sliver && mark?.sliver && left <= mark.right + 1)) {
+      mark = { span, left, right, count: 0, sliver, labels: new Set() };
       marks.push(mark);
       latest.set(span.tone, mark);
     }
-    const drawn = marks.map(({ span, left, right }) => {
-      const mark = element('div', `mark ${span.tone}`, faceOf(span, Math.min(right, x(span.to)) - left));
-      mark.classList.toggle('selected', span === selected);
-      mark.classList.toggle('finding-mark', span.finding !== undefined);
-      mark.style.cssText = `left:${left}px;width:${right - left}px`;
-      return mark;
-    });
-    rows[index]?.replaceChildren(...drawn);
-  });
+    mark.right = Math.max(mark.right, right);
+    mark.count += span.count ?? 1;
+    if (mark.labels.size < 3) mark.labels.add(span.label);
+  }
+  return marks;
+}
+
+function drawMark({ span, left, right, count, labels }: Mark, selected: boolean): HTMLElement {
+  const { tone } = span;
+  const width = right - left;
+  // A solid bar would say that it went on without a break.
+  const crowd = count > 1 && width > 12 && tone !== 'good';
+  const mark = element('div', `mark ${tone}`);
+  if (crowd && width > 200) {
+    mark.append(
+      element(
+        'span',
+        '',
+        `${signs[tone] ?? ''}${count}× ${labels.size > 2 ? `${span.label}, …` : [...labels].join(', ')}`,
+      ),
+    );
+  } else if (!crowd && width > 10 && !['good', 'note', 'gap', 'filled'].includes(tone)) {
+    mark.append(width < 38 ? element('div', 'sign', signs[tone] ?? '') : element('span', '', labelOf(span)));
+  }
+  mark.classList.toggle('crowd', crowd);
+  mark.classList.toggle('selected', selected);
+  mark.classList.toggle('finding-mark', span.finding !== undefined);
+  mark.style.cssText = `left:${left}px;width:${width}px`;
+  return mark;
 }
 
 /** The spans of a row at a position: trouble first, and plain health only when there is nothing else. */
@@ -70,17 +102,11 @@ export function spansAt(row: readonly Span[], x: TimeScale, position: number): S
 }
 
 export function timeOfDay(at: number): string {
-  return new Date(at).toISOString().slice(5, 19).replace('T', ' ');
+  return d3.utcFormat('%b %-d %H:%M:%S')(new Date(at));
 }
 
 function labelOf({ tone, label, count }: Span): string {
   return `${signs[tone] ?? ''}${label}${count ? ` and ${count - 1} more` : ''}`;
-}
-
-/** What fits on a bar: its label, or its sign alone. */
-function faceOf(span: Span, width: number): HTMLElement | string {
-  if (['good', 'note', 'gap', 'filled'].includes(span.tone) || width < 11) return '';
-  return width < 38 ? element('div', 'sign', signs[span.tone] ?? '') : element('span', '', labelOf(span));
 }
 
 export function describeSpan(span: Span): HTMLElement {

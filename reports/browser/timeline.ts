@@ -43,7 +43,10 @@ function draw(): void {
   );
   for (const lane of lanes) if (!lane.root.hidden) drawLane(lane, x, selected);
   for (const chart of charts) if (!chart.root.hidden) drawChart(chart, x);
-  const { from, length } = shown();
+  const { from, to, length } = shown();
+  const { firstFailure = NaN } = view;
+  find('#first').hidden = !(from <= firstFailure && firstFailure <= to);
+  find('#first').style.left = `${ruler.offsetLeft + x(firstFailure)}px`;
   find('#window').textContent = `${formatDuration(length)} from ${timeOfDay(from)} UTC`;
 }
 
@@ -165,6 +168,10 @@ function locate(id: string | undefined, click: Event): void {
   const span = lane?.spans.find(({ finding }) => finding === id);
   if (!lane || !span) return;
   click.preventDefault();
+  if (lane.root.hidden) {
+    filter.value = '';
+    applyFilter();
+  }
   select(span);
   zoomTo(span);
   find('#timeline').scrollIntoView();

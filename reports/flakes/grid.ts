@@ -80,7 +80,13 @@ function grid(
       <table>
         <thead>
           <tr>
-            <th scope="col">Test</th>
+            <th scope="col">
+              <div class="about">
+                <span>status</span
+                ><span>test</span
+                >${['failed', 'rate', '95% interval'].map((name) => html`<span class="number">${name}</span>`)}
+              </div>
+            </th>
             ${days.map((day, index) => html`<th scope="col" class="day">${day !== days[index - 1] && html`<span>${day}</span>`}</th>`)}
           </tr>
         </thead>
@@ -113,9 +119,10 @@ function rowHead(test: TestTally, setup: string): Markup {
   const note = needsAttention(test) ? [notes, last].filter(Boolean).join(' · ') : '';
   return html`<div class="about">
     <span>${badge(moods[status], status)}</span>
-    <span class="title">${title}${note && html`<span class="note" title="${note}">${note}</span>`}</span>
+    <span class="title">${title}</span>
     <span class="number">${failed}/${runs}</span>
     <span class="number">${failed > 0 ? html`<strong>${share(failureRate)}</strong>` : share(failureRate)}</span>
-    <span class="number muted" title="95% interval">${interval(failureRate)}</span>
+    <span class="number muted">${interval(failureRate)}</span
+    >${note && html`<span class="note" title="${note}">${note}</span>`}
   </div>`;
 }

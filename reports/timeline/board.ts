@@ -36,10 +36,12 @@ export function board(): Markup {
           <div class="muted">UTC</div>
           <div id="ruler" aria-hidden="true"></div>
         </div>
+        <div id="first" hidden></div>
         <div id="band" hidden></div>
       </div>
       <div class="legend">
         ${legend.map(([tone, sign, meaning]) => html`<span><span class="mark ${tone}">${sign}</span>${meaning}</span>`)}
+        <span><span class="mark crowd"></span>many: zoom in</span><span><span class="first"></span>first failure</span>
       </div>
       <p id="keys" class="muted source">
         Drag to zoom, and click a bar for its details. In the lanes, <kbd>↑</kbd> <kbd>↓</kbd> change lane, <kbd>←</kbd>

@@ -5,10 +5,10 @@ import { createSeries, type SeriesFold } from './series.js';
 import type { Chart } from './view.js';
 
 const definitions = {
-  fsync: { title: 'etcd fsync, p99', unit: 'ms', atLeast: 10 },
+  fsync: { title: 'etcd fsync, p99', unit: 'ms', atLeast: 100, logarithmic: true },
   disk: { title: 'Disk used', unit: '%', atLeast: 100 },
   restarts: { title: 'Container restarts', unit: '', atLeast: 4, cumulative: true },
-  api: { title: 'API response time', unit: 'ms', atLeast: 100 },
+  api: { title: 'API response time', unit: 'ms', atLeast: 100, logarithmic: true },
   load: { title: 'Host load per CPU', unit: '', atLeast: 2 },
 } as const satisfies Record<string, Omit<Chart, 'series'>>;
 

@@ -1,11 +1,11 @@
-import { earlierFirst } from '../../harness/history/clock.js';
+import { earlierFirst, readableTime } from '../../harness/history/clock.js';
 import type { Finding, Judgement } from '../../harness/history/judgement.js';
 import type { Origin } from '../../harness/history/observation.js';
 import { runFiles } from '../../harness/history/run-record.js';
 import { plural } from '../../harness/support/text.js';
 import { formatDuration } from '../../harness/support/units.js';
 import { badge, html, type Content, type Markup } from '../html/markup.js';
-import { clip, dateTime, placeOf } from '../text.js';
+import { clip, placeOf } from '../text.js';
 import type { ListedFinding } from './layout.js';
 
 const MAX_DESCRIBED = 200;
@@ -34,13 +34,15 @@ export function findingsSection(
   const left = findings.length - described.length;
   return html`<section>
     <h2>Findings</h2>
-    ${described.map((listed, index) => findingDetails(listed, index === 0 && listed.finding.severity === 'fail', linkEvidence))}
+    <div class="findings">
+      ${described.map((listed, index) => findingDetails(listed, index === 0 && listed.finding.severity === 'fail', linkEvidence))}
+    </div>
     ${left > 0 && html`<p class="muted">${plural(left, 'more finding')} can be read with <code>virtsoak analyze --json</code>.</p>`}
   </section>`;
 }
 
 export function timeElement(at: string | null): Content {
-  return at !== null && html`<time datetime="${at}">${dateTime(at).slice(5)}</time>`;
+  return at !== null && html`<time datetime="${at}">${readableTime(at)}</time>`;
 }
 
 /** What blocks, whom it affects, and why. */

@@ -2,6 +2,7 @@ import { hasDay, hasYear } from '../../harness/history/clock.js';
 import type { Observation } from '../../harness/history/observation.js';
 import { createCharts } from './charts.js';
 import { paint, type Canvas } from './lanes.js';
+import { groups } from './places.js';
 import { createSpanStore, type Row } from './spans.js';
 import type { Chart } from './view.js';
 
@@ -39,11 +40,17 @@ export function createTimeline(): Timeline {
 }
 
 function createFold(): Timeline {
-  const canvas: Canvas = { store: createSpanStore(SPAN_BUDGET_BYTES), live: false, disrupted: new Map() };
+  const canvas: Canvas = {
+    store: createSpanStore(SPAN_BUDGET_BYTES),
+    live: false,
+    disrupted: new Map(),
+    connected: new Set(),
+  };
   const charts = createCharts();
   const queue: Observation[] = [];
   let from = Infinity;
   let to = -Infinity;
+  let watchedUntil = -Infinity;
 
   function release(count: number): void {
     for (const observation of queue.sort((a, b) => a.at - b.at).splice(0, count)) {
@@ -56,11 +63,14 @@ function createFold(): Timeline {
     observe(observation) {
       from = Math.min(from, observation.at);
       to = Math.max(to, observation.at);
+      if (observation.kind !== 'phase') watchedUntil = Math.max(watchedUntil, observation.at);
       if (queue.push(observation) >= QUEUE_LENGTH) release(QUEUE_LENGTH / 2);
     },
     snapshot() {
       release(queue.length);
-      return { extent: from <= to ? { from, to } : null, rows: canvas.store.rows(to), charts: charts.charts() };
+      // The run goes on through teardown, when nobody is watching the cluster any more.
+      const rows = canvas.store.rows((group) => (group === groups.run ? to : watchedUntil));
+      return { extent: from <= to ? { from, to } : null, rows, charts: charts.charts() };
     },
   };
 }

@@ -12,6 +12,10 @@ export interface Canvas {
   building?: string | undefined;
   /** The step under way on each node, if it is one that takes the node's services down. */
   readonly disrupted: Map<string, string>;
+  /** Where there is one master, the API goes down with it. */
+  onlyMaster?: string | undefined;
+  /** The sources that have made their first contact. */
+  readonly connected: Set<string>;
 }
 
 type Painters = { [Kind in Observation['kind']]?: (observation: ObservationOf<Kind>, canvas: Canvas) => void };
@@ -32,7 +36,11 @@ const conditionStates = new Map<string, State>([
 ]);
 
 const painters: Painters = {
-  cluster: (_, canvas) => void (canvas.live = true),
+  cluster({ nodes }, canvas) {
+    const masters = nodes.filter(({ role }) => role === 'master');
+    canvas.live = true;
+    canvas.onlyMaster = masters.length === 1 ? masters[0]?.name : undefined;
+  },
 
   phase({ at, name, type, state, release, error }, canvas) {
     const place = { group: groups.run, lane: 'phases', row: type === 'roll' ? 1 : 0 };
@@ -60,16 +68,19 @@ const painters: Painters = {
     store.set(faultLane, check, at, state === 'started' ? { tone: 'work', label: `tolerating ${check}` } : null);
   },
 
-  gap({ at, source, subject, state, reason, filled }, { store }) {
+  gap({ at, source, subject, state, reason, filled }, { store, connected }) {
     const thing = `gap ${source} ${subject}`;
-    const places: Place[] = [{ group: groups.gaps, lane: source }];
+    // Every source begins in a gap, which would give each a lane with nothing else in it.
+    const places: Place[] = [{ group: groups.gaps, lane: connected.has(thing) ? source : 'before first contact' }];
+    if (state === 'closed') connected.add(thing);
     if (source === 'api') places.push(apiLane);
     if (source === 'etcd') places.push(etcdRow(subject, 'health'));
     if (source === 'objects' && subject === 'nodes') places.push(nodeRow(EVERY_LANE, 'ready'));
-    const gap: State = { tone: 'gap', label: `${subject} not observed`, detail: reason };
+    const gap: State = { tone: 'gap', label: `${source} ${subject}: not observed`, detail: reason };
     for (const place of places) {
       if (state === 'opened') store.set(place, thing, at, gap);
-      else store.end(place, thing, at, filled ? { tone: 'filled', label: `${subject} read afterwards` } : {});
+      else
+        store.end(place, thing, at, filled ? { tone: 'filled', label: `${source} ${subject}: read afterwards` } : {});
     }
   },
 
@@ -116,7 +127,7 @@ const painters: Painters = {
   },
 
   'api-probe'({ at, ok, error }, canvas) {
-    const down = excused({ tone: 'bad', label: 'unavailable', detail: error }, canvas);
+    const down = excused({ tone: 'bad', label: 'unavailable', detail: error }, canvas, canvas.onlyMaster);
     canvas.store.sample(apiLane, '', at, ok ? { tone: 'good', label: 'available' } : down);
   },
 
@@ -130,9 +141,9 @@ const painters: Painters = {
     );
   },
 
-  'etcd-metrics'({ at, member, isLeader, hasLeader }, { store }) {
-    const following = hasLeader ? null : ({ tone: 'warn', label: 'no leader' } as const);
-    store.sample(etcdRow(member, 'leader'), '', at, isLeader ? { tone: 'work', label: 'leader' } : following);
+  'etcd-metrics'({ at, member, isLeader, hasLeader }, canvas) {
+    const following = hasLeader ? null : excused({ tone: 'warn', label: 'no leader' }, canvas, member);
+    canvas.store.sample(etcdRow(member, 'leader'), '', at, isLeader ? { tone: 'work', label: 'leader' } : following);
   },
 };
 

@@ -15,7 +15,7 @@ export interface ListedFinding {
 }
 
 const FINDING_BUDGET_BYTES = 400_000;
-const MAX_STACK = 4;
+const MAX_STACK = 3;
 
 /** Arranges a snapshot and the findings as the page shows them; null when nothing has a time. */
 export function layOut(snapshot: Snapshot, listed: readonly ListedFinding[]): TimelineView | null {
@@ -47,7 +47,7 @@ function findingRows(findings: readonly ListedFinding[], end: number): Row[] {
     const span: Span = { from, ...until, tone, label: finding.subject, detail: finding.summary, finding: id };
     store.add({ group: groups.findings, lane: check }, span);
   }
-  return store.rows(end);
+  return store.rows(() => end);
 }
 
 function lanesOf(group: string, all: readonly Row[]): Lane[] {

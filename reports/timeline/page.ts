@@ -32,9 +32,12 @@ export function reportPage({ judgement, timeline, title, run }: ReportInput): st
   const { verdict } = run ?? judgement;
   const findings = listFindings(judgement);
   const view = layOut(timeline.snapshot(), findings);
+  const troubles = troublesOf(judgement, run);
+  const began = troubles[0]?.from;
+  const data = view && { ...view, ...(began && { firstFailure: Date.parse(began) }) };
   const body = html`<header class="${moods[verdict]}">
       <h1>${badge(moods[verdict], verdictWords[verdict])} ${title}</h1>
-      <div class="lead story">${lead(judgement, findings, run)}</div>
+      <div class="lead story">${lead(judgement, troubles, findings, run)}</div>
       ${run && aboutRun(run)}
     </header>
     ${view ? board() : html`<section class="muted">There is no timeline, because nothing in the evidence has a time.</section>`}
@@ -46,12 +49,16 @@ export function reportPage({ judgement, timeline, title, run }: ReportInput): st
     body,
     style: 'timeline.css',
     scripts,
-    data: view,
+    data,
   });
 }
 
-function lead(judgement: Judgement, findings: readonly ListedFinding[], run?: RunRecord): Content {
-  const [first, ...later] = troublesOf(judgement, run);
+function lead(
+  judgement: Judgement,
+  [first, ...later]: readonly Trouble[],
+  findings: readonly ListedFinding[],
+  run?: RunRecord,
+): Content {
   const doubts = doubtsOf(judgement, run);
   const name = ({ name, kind, finding }: Trouble): Markup => {
     const id = findings.find((listed) => listed.finding === finding)?.id;
@@ -67,8 +74,13 @@ function lead(judgement: Judgement, findings: readonly ListedFinding[], run?: Ru
   return [
     first &&
       html`<h3>First thing that went wrong</h3>
-        <p>${line(first)}</p>
-        ${first.finding ? explanation(first.finding) : first.text.trim() !== clip(firstLine(first.text), 300) && html`<pre>${clip(first.text, 3000)}</pre>`}`,
+        ${
+          first.finding
+            ? html`<p>${line(first)}</p>
+                ${explanation(first.finding)}`
+            : html`<p>${timeElement(first.from)} ${name(first)} failed</p>
+                <pre>${clip(first.text, 3000)}</pre>`
+        }`,
     following.length > 0 &&
       html`<h3>Then</h3>
         <ol>

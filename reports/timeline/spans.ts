@@ -24,12 +24,12 @@ export interface SpanStore {
   /** Ends a thing's span, with what its end revealed. */
   end(place: Place, thing: string, at: number, outcome?: Partial<State>): void;
   add(place: Place, span: Span): void;
-  /** Everything so far. What has not ended reaches to `now`. */
-  rows(now: number): Row[];
+  /** Everything so far. What has not ended reaches to the time that `endOf` gives for its group. */
+  rows(endOf: (group: string) => number): Row[];
 }
 
 /** Samples further apart than this do not vouch for the time between them. */
-export const SILENCE_MS = 30_000;
+const SILENCE_MS = 30_000;
 
 const MAX_ROWS = 1000;
 const MAX_OPEN = 200;
@@ -106,11 +106,17 @@ export function createSpanStore(budgetBytes: number): SpanStore {
     },
     end: (place, thing, at, outcome) => close(trackAt(place), thing, at, outcome),
     add: (place, span) => keep(trackAt(place), span),
-    rows: (now) =>
+    rows: (endOf) =>
       [...tracks.values()]
         .map(({ group, lane, row, spans, open }) => {
-          const ongoing = [...open.values()].map(({ from, state, sampledAt }) =>
-            tidy({ ...state, from, to: sampledAt ?? now, ...((sampledAt ?? now) > now - 2000 && { open: true }) }),
+          const now = endOf(group);
+          const ongoing = [...open.values()].map(({ from, state, sampledAt = now }) =>
+            tidy({
+              ...state,
+              from,
+              to: sampledAt,
+              ...(now - sampledAt < SILENCE_MS && state.tone !== 'note' && { open: true }),
+            }),
           );
           return { group, lane, row, spans: [...spans, ...ongoing].sort(byStart) };
         })

@@ -41,6 +41,8 @@ export interface Chart {
   readonly unit: string;
   /** Its values are running totals, which hold until the next one. */
   readonly cumulative?: true;
+  /** Its values span orders of magnitude. */
+  readonly logarithmic?: true;
   /** The axis reaches at least this high, so that calm data looks calm. */
   readonly atLeast: number;
   readonly series: readonly Series[];
@@ -49,6 +51,8 @@ export interface Chart {
 export interface TimelineView {
   readonly from: number;
   readonly to: number;
+  /** When the first thing went wrong. */
+  readonly firstFailure?: number;
   readonly lanes: readonly Lane[];
   readonly charts: readonly Chart[];
 }

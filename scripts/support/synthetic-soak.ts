@@ -21,7 +21,11 @@ export function* syntheticSoak(seconds: number): Generator<Observation> {
     if (second === 0) {
       yield { kind: 'cluster', at, distro: 'kubeadm', nodes: [], sources: [] };
       yield { kind: 'phase', at, type: 'soak', name: 'soak-1', state: 'started' };
-      for (const name of nodes) yield { ...node(name, false, true), at };
+      for (const name of nodes) {
+        yield { ...node(name, false, true), at };
+        for (const source of ['journal', 'disk'] as const)
+          yield { kind: 'gap', at, source, subject: name, state: 'closed' };
+      }
     }
     for (const each of [...roll(second), ...samples(second, random)]) yield { ...each, at };
   }

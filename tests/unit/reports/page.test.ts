@@ -3,7 +3,7 @@ import { jobSummary } from '../../../reports/job-summary.js';
 import { mdBlock, mdText } from '../../../reports/markdown.js';
 import { createTimeline } from '../../../reports/timeline/fold.js';
 import { reportPage } from '../../../reports/timeline/page.js';
-import { check, failedRun, finding, hostile, iso, phase, runRecord } from './samples.js';
+import { check, failedRun, finding, hostile, iso, phase, runRecord, testCase } from './samples.js';
 
 const pageOf = (run) => reportPage({ judgement: run, run, timeline: createTimeline(), title: 'a run' });
 const headerOf = (run) =>
@@ -36,6 +36,11 @@ describe.each([
 
   test('tells of a failed phase when no check failed', () => {
     expect(render(failedInstall)).toMatch(/First thing that went wrong.*phase install.*no space left/);
+  });
+
+  test('does not tell one error again for the test around its phase', () => {
+    const tests = [testCase({ outcome: 'failed', message: 'kubeadm init failed' })];
+    expect(render({ ...failedInstall, tests })).not.toContain('Then');
   });
 
   test('says why there is no verdict', () => {

@@ -21,7 +21,7 @@ const bars = (view, group, name) =>
 const samples = (view, title) =>
   view.charts.find((chart) => chart.title === title).series[0].values.filter((value) => value !== null);
 
-const live = { at: 0, kind: 'cluster' };
+const live = { at: 0, kind: 'cluster', nodes: [{ name: 'm', role: 'master' }] };
 const probe = (at, ok = true) => ({ at, kind: 'api-probe', ok, tookMs: 5 });
 const node = (at, status, more = {}, since = undefined) => ({
   at,
@@ -57,6 +57,24 @@ describe('lanes', () => {
     ]);
   });
 
+  test('the API may go down with its only master, and nothing is vouched for during teardown', () => {
+    const teardown = { at: 9, kind: 'phase', type: 'teardown', name: 'teardown', state: 'started' };
+    const view = viewOf([
+      live,
+      step(0, 'reboot', 'started'),
+      probe(1, false),
+      node(2, 'True'),
+      step(2, 'reboot', 'passed'),
+      probe(3, false),
+      probe(4, false),
+      teardown,
+    ]);
+    expect(bars(view, 'API', 'availability')).toEqual([
+      ['1-3 planned unavailable during reboot', '3-4 bad unavailable'],
+    ]);
+    expect(bars(view, 'Nodes', 'm')[0]).toEqual(['2-4 good Ready']);
+  });
+
   test('silence is not drawn as health, and stragglers are put in order', () => {
     const view = viewOf([probe(0), probe(2), probe(1, false), probe(3), probe(100), probe(101)]);
     expect(bars(view, 'API', 'availability')).toEqual([
@@ -67,11 +85,18 @@ describe('lanes', () => {
   test('a gap is drawn over the lanes that it blinds', () => {
     const gap = (at, source, subject, state, filled = false) => ({ at, kind: 'gap', source, subject, state, filled });
     const view = viewOf([
-      ...[live, node(0, 'True'), gap(5, 'objects', 'nodes', 'opened'), gap(6, 'journal', 'm', 'opened')],
+      ...[
+        live,
+        node(0, 'True'),
+        gap(0, 'journal', 'm', 'opened'),
+        gap(1, 'journal', 'm', 'closed'),
+        gap(5, 'objects', 'nodes', 'opened'),
+        gap(6, 'journal', 'm', 'opened'),
+      ],
       ...[gap(8, 'journal', 'm', 'closed', true), gap(9, 'objects', 'nodes', 'closed')],
     ]);
-    expect(bars(view, 'Nodes', 'm')[0]).toContain('5-9 gap nodes not observed');
-    expect(bars(view, 'Not observed', 'journal')).toEqual([['6-8 filled m read afterwards']]);
+    expect(bars(view, 'Nodes', 'm')[0]).toContain('5-9 gap objects nodes: not observed');
+    expect(bars(view, 'Not observed', 'journal')).toEqual([['6-8 filled journal m: read afterwards']]);
   });
 
   test('phases nest, a failed one is loud, and faults that overlap are stacked', () => {
@@ -178,7 +203,7 @@ describe('a long run', () => {
           if (index % 2) outages.push([at, at + length]);
           at += length;
         });
-        const [{ spans }] = store.rows(at);
+        const [{ spans }] = store.rows(() => at);
         const bad = spans.filter(({ tone }) => tone === 'bad');
         expect(JSON.stringify(spans).length).toBeLessThan(3200);
         expect(bad.reduce((sum, { count = 1 }) => sum + count, 0)).toBe(outages.length);
