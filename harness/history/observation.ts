@@ -123,6 +123,8 @@ export interface ContainerState {
   readonly ready: boolean;
   readonly restarts: number;
   readonly waiting?: { readonly reason: string; readonly message?: string };
+  /** When it was last started, if it is running. By the cluster's clock. */
+  readonly startedAt?: Millis;
   /** It has exited and has not been started again. `lastExit` is then that exit. */
   readonly exited?: boolean;
   /** Set where one entry stands for this many containers and sums their restarts, as a row of a table does. */

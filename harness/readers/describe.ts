@@ -10,6 +10,7 @@ type Draft<Value> = { -readonly [Key in keyof Value]: Value[Key] };
 /** What has been read of one object. Any part of a description may have been left out of the paste. */
 interface Described {
   readonly top: Map<string, string>;
+  readonly counts: Map<string, number>;
   readonly annotations: Record<string, string>;
   readonly containers: Draft<ContainerState>[];
   readonly conditions: Draft<Condition>[];
@@ -32,6 +33,7 @@ const dateOf = (text: string): Millis | undefined =>
   new RegExp(`^${date}$`).test(text) ? Date.parse(text) || undefined : undefined;
 const blank = (): Described => ({
   top: new Map(),
+  counts: new Map(),
   annotations: {},
   containers: [],
   conditions: [],
@@ -51,12 +53,14 @@ export interface DescribeReader {
 /** Reads `oc describe` of pods, nodes, cluster operators and pools. */
 export function createDescribeReader(sink: Sink): DescribeReader {
   let object = blank();
+  let margin = Infinity;
 
   const nameOf = (): string => object.top.get('Name') ?? 'unnamed';
   const isPod = (): boolean => object.containers.length > 0 || object.top.has('Node');
 
   function readContainerField(key: string, value: string, origin: Origin): boolean {
-    if (key === 'State' && (object.containers.length === 0 || (object.state && !object.section))) addContainer('');
+    if (key === 'State' && (object.containers.length === 0 || (object.state && !object.top.has('Name'))))
+      addContainer('');
     const container = object.containers.at(-1);
     if (!container) return false;
     const exit = container.lastExit ?? { code: 0 };
@@ -83,10 +87,11 @@ export function createDescribeReader(sink: Sink): DescribeReader {
     object.state = undefined;
   }
 
-  function readConditionField(key: string, value: string, origin: Origin): boolean {
+  function readStatusField(key: string, value: string, origin: Origin): boolean {
     const { pending } = object;
     if (key === 'Last Transition Time') object.pending = { since: time(value) };
     else if (key === 'Message') pending.message = clip(value);
+    else if (key.endsWith('Machine Count')) object.counts.set(key, Number(value));
     else if (key === 'Reason') pending.reason = value;
     else if (key === 'Status' && value !== '') pending.status = conditionStatus(value);
     else if (key === 'Type' && pending.status) {
@@ -121,24 +126,26 @@ export function createDescribeReader(sink: Sink): DescribeReader {
       object.annotations[annotated] = setting;
       return true;
     }
-    const [, indent, key, value = ''] = field.exec(line.trimEnd()) ?? [];
-    if (key === undefined) return false;
-    if (
-      indent === '' &&
-      !/^(?:Last )?State$/.test(key) &&
-      (object.section !== undefined || object.containers.length === 0 || key === 'Name')
-    ) {
-      if (key === 'Name') flush();
-      if (object.top.size < 100) object.top.set(key, value);
-      object.section = key;
-      return key === 'Message' && object.top.get('Reason') === 'Evicted' && !!(object.origin = origin);
+    const [, indent = '', key, value = ''] = field.exec(line) ?? [];
+    return key !== undefined && readField(indent.length, key, value, origin);
+  }
+
+  function readField(indent: number, key: string, value: string, origin: Origin): boolean {
+    // A paste may be indented as a whole, or begin in the middle of a container.
+    margin = Math.min(margin, indent);
+    if (key === 'Name' && indent === margin) flush();
+    const whole = object.top.has('Name');
+    if (!whole || /Containers$/.test(object.section ?? '')) {
+      object.newest = Math.max(object.newest, dateOf(value) ?? 0);
+      if (whole && indent === margin + 2 && value === '') addContainer(key);
+      if (readContainerField(key, value, origin)) return true;
     }
-    const inContainers = /Containers$/.test(object.section ?? '');
-    if (inContainers && indent?.length === 2 && value === '') addContainer(key);
-    if (isPod()) object.newest = Math.max(object.newest, dateOf(value) ?? 0);
-    return inContainers || object.section === undefined
-      ? readContainerField(key, value, origin) || readConditionField(key, value, origin)
-      : readConditionField(key, value, origin);
+    if (indent > margin) return readStatusField(key, value, origin);
+    if (object.top.size < 100) object.top.set(key, value);
+    object.section = key;
+    const evicted = key === 'Message' && object.top.get('Reason') === 'Evicted';
+    if (evicted) object.origin = origin;
+    return evicted;
   }
 
   function podOf(origin: Origin): Observation {
@@ -175,6 +182,12 @@ export function createDescribeReader(sink: Sink): DescribeReader {
     } else if (top.get('Kind') === 'ClusterOperator') {
       sink.holds('operators');
       sink.add({ kind: 'operator', at, origin, name, conditions });
+    } else if (top.get('Kind') === 'MachineConfigPool') {
+      const [machines = 0, updated = 0] = ['Machine Count', 'Updated Machine Count'].map((key) =>
+        object.counts.get(key),
+      );
+      sink.holds('pools');
+      sink.add({ kind: 'pool', at, origin, name, machines, updated, conditions });
     }
     object = blank();
   }

@@ -7,8 +7,17 @@ import { inputLimits, LimitError } from './limits.js';
 type Each = (document: unknown) => void;
 
 /** What is pasted along with a command's output: the prompt and the command, or a Markdown fence. */
-export const prompt =
-  /^(?:\S.{0,80}?)??[$#%>❯➜] +(?:sudo |oc |kubectl |k |cat |journalctl |etcdctl ).*|^[$%] .*|^\S{1,80}[$#%] *$|^\[\S+@.*\][$#].*|^```.*/;
+export const prompt = new RegExp(
+  [
+    /^(?:\S.{0,80}?)??[$#%>❯] +(?:sudo|oc|kubectl|k|cat|journalctl|etcdctl) .*/,
+    /^(?:[$%➜❯]|oc|kubectl) .*/,
+    /^\[\S{1,80}@.{0,200}\][$#].*/,
+    /^\S{1,80}[$#%] *$/,
+    /^```.*/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
 
 /** JSON values one after another. Of one that is cut off, the complete part is read. */
 export function readJsonDocuments(source: string, each: Each): void {

@@ -31,7 +31,8 @@ const goTime = new RegExp(String.raw`^(${fullTime}) \S+ m=\+[\d.]+$`);
 
 /** A file is known by its content, since evidence is saved under any name. */
 function formatOf({ name, head }: SavedFile): Format {
-  if (head.subarray(0, 1024).includes(0)) return { unread: 'not UTF-8 text' };
+  // Further in, zeros are what a power cut leaves in a log.
+  if (head.subarray(0, 16).includes(0)) return { unread: 'neither UTF-8 text nor tar, gzip or xz' };
   const lines = stripVTControlCharacters(new TextDecoder().decode(head.subarray(0, 16_384)))
     .split('\n')
     .map((line) => line.trimEnd())

@@ -1,10 +1,12 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
-import xz from 'xz-decompress';
+import { messageOf } from '../support/errors.js';
 import { KiB } from '../support/units.js';
 import { inputLimits, LimitError, requireSize } from './limits.js';
 
@@ -127,8 +129,20 @@ const decoders: readonly (readonly [magic: string, decode: (packed: Readable) =>
 ];
 
 async function* unxz(packed: Readable): Bytes {
-  for await (const chunk of new xz.XzReadableStream(Readable.toWeb(packed) as ReadableStream<Uint8Array>)) {
-    yield Buffer.from(chunk);
+  const xz = spawn('xz', ['--decompress', '--stdout', `--memlimit=${inputLimits.xzMemoryBytes}`]);
+  let complaint = '';
+  xz.stderr.on('data', (chunk: Buffer) => (complaint += chunk.toString()));
+  const ended = once(xz, 'close').then(
+    ([code]) => code === 0,
+    (error) => void (complaint = `the xz program is needed to read it: ${messageOf(error)}`),
+  );
+  // If the input breaks, xz sees it end early and says so.
+  pipeline(packed, xz.stdin, () => undefined);
+  try {
+    yield* xz.stdout;
+    if (!(await ended)) throw new Error(complaint.trim().split('\n', 1)[0]);
+  } finally {
+    xz.kill();
   }
 }
 

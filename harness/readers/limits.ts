@@ -12,6 +12,8 @@ export const inputLimits = {
   ratio: 500,
   /** Below this the ratio is not looked at. */
   ratioFromBytes: 64 * MiB,
+  /** Four times what `xz -9` needs to unpack. */
+  xzMemoryBytes: 256 * MiB,
   /** A JSON or YAML file is parsed in memory. */
   documentBytes: 128 * MiB,
   documentDepth: 100,

@@ -80,7 +80,7 @@ function conditions(status: Fields): Condition[] {
 }
 
 function container(status: Fields, specs: readonly Fields[]): ContainerState {
-  const { waiting, terminated } = fields(status.state);
+  const { waiting, running, terminated } = fields(status.state);
   const exit = fields(terminated ?? fields(status.lastState).terminated);
   const reason = text(fields(waiting).reason);
   return {
@@ -90,6 +90,7 @@ function container(status: Fields, specs: readonly Fields[]): ContainerState {
     ready: status.ready === true,
     restarts: count(status.restartCount) ?? 0,
     waiting: reason === undefined ? undefined : { reason, message: prose(fields(waiting).message) },
+    startedAt: time(fields(running).startedAt),
     exited: terminated ? true : undefined,
     lastExit:
       count(exit.exitCode) === undefined

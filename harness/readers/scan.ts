@@ -21,7 +21,9 @@ export async function scanText(bytes: AsyncIterable<Buffer>, reader: TextReader)
   function readAll(block: Buffer): void {
     for (let start = 0; start < block.length;) {
       const end = endOfLine(block, start);
-      reader.line(block.toString('utf8', start, end), (lines += 1));
+      lines += 1;
+      // In the capture of a terminal, a carriage return alone also begins a new line.
+      for (const line of block.toString('utf8', start, end).split('\r')) reader.line(line, lines);
       start = end + 1;
     }
   }

@@ -94,13 +94,14 @@ function podRow(cells: Cells, { origin }: RowContext): Observation[] {
   const container = {
     name: '',
     ready: ready === total,
-    restarts: Number(cells.restarts),
+    // A count without an age, as in a row that was cut off, is no rate.
+    restarts: cells.age === undefined ? 0 : Number(cells.restarts),
+    ...(ago !== undefined && { startedAt: -parseAge(ago) }),
     standsFor: Math.max(1, Number(total)),
     ...(waiting && { waiting: { reason: status } }),
     ...(exited && { exited, lastExit: { code: status === 'OOMKilled' ? 137 : 1, reason: status } }),
   };
-  // A pod that has been quiet since its restarts had them in less than its age.
-  const startedAt = parseAge(ago) - parseAge(cells.age);
+  const startedAt = -parseAge(cells.age);
   const phase = status === 'Completed' ? 'Succeeded' : undefined;
   return [{ kind: 'pod', at: 0, origin, namespace, name, node, phase, startedAt, containers: [container] }];
 }

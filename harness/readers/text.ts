@@ -47,15 +47,20 @@ export function createTextReader(sink: Sink, rules: readonly LinePattern[], ownN
     if (begins !== undefined) sink.near(parseFullTime(begins));
     cordoned = /^node[/ ]"?([\w.-]+)"? (?:already )?cordoned/.exec(text)?.[1] ?? cordoned;
     const start = text.slice(0, longestRow).replace(/^> ?/, '');
-    const row = readRow(start, described.context(origin));
+    const context = described.context(origin);
+    const row = readRow(start, context);
     if (!row) return described.read(start, origin);
     sink.holds(row.holds);
+    sink.covers(context.now);
     sink.add(...row.observations);
     return true;
   }
 
   function line(raw: string, number: number): void {
-    const text = (raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw).trimEnd();
+    const text = (raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw)
+      .replaceAll('\0', '')
+      .replace(/^\ufeff/, '')
+      .trimEnd();
     if (text === '') return;
     const record = parseRecord(text, sink.calendar);
     const timed = record.at !== undefined;

@@ -44,7 +44,7 @@ export default defineCheck({
       if (node.deleted || ready?.status === 'True') return unready.end(subject, node);
       if (!ready) return;
       const since = scene.clusterTime(ready.since);
-      const joining = (since ?? Infinity) - (node.createdAt ?? -Infinity) < MINUTE && since !== node.at;
+      const joining = (since ?? node.at) - (node.createdAt ?? -Infinity) < MINUTE && since !== node.at;
       if (!scene.cluster && (joining || node.update?.state === 'working')) expected.add(subject);
       const why = [ready.reason, ready.message].filter(Boolean).join(': ');
       const quote = `node ${node.name}: Ready is ${ready.status}`;

@@ -1,5 +1,6 @@
 import type { Millis, Observation, PodObservation } from '../../history/observation.js';
 import { plural } from '../../support/text.js';
+import { SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { detail, nodeSubject, podName, podSubject, remember } from '../names.js';
 import { createRates, rateLimit } from '../rate.js';
@@ -36,12 +37,14 @@ export default defineCheck({
     });
 
     function note(subject: string, by: Observation, { at, victim, why, quote, stillDead }: Kill): void {
-      const { count } = tally(subject, by.at);
+      // The kernel, systemd and the kubelet each log the same kill.
+      const retold = by.kind === 'signal' && by.at - (kills.get(subject, by)?.last ?? -Infinity) < SECOND;
+      const { count } = tally(subject, by.at, retold ? 0 : 1);
       const recent = stillDead === true || (scene.extent(by)?.until ?? by.at) - at <= limits.window;
       const fatal = count > limits.kills && recent;
       const { data } = kills.see(subject, by, { since: at, lapseMs: limits.window, fatal, quote });
       data.peak = Math.max(data.peak, count);
-      data.why = why;
+      data.why = why ?? data.why;
       remember(data.victims, victim || undefined);
     }
 

@@ -33,13 +33,13 @@ export default defineCheck({
     function report(
       pod: PodObservation,
       { name, lastExit }: ContainerState,
-      seen: { count: number; since: number | undefined; summary: string },
+      seen: { count: number; since: number | undefined; summary: string; fatal: boolean },
     ): void {
       const quote = `pod ${podName(pod)}: container ${name} ${seen.summary}`;
       const { data } = churn.see(podSubject(podName(pod)), pod, {
         since: seen.since,
         lapseMs: limits.window,
-        fatal: true,
+        fatal: seen.fatal,
         quote,
       });
       if (seen.count < data.worst) return;
@@ -71,7 +71,7 @@ export default defineCheck({
         for (const { allowed, windowMs, tally } of rates) {
           const { count, since } = tally(`${name}/${container.name}`, pod.at, container.restarts - earlier);
           const summary = `restarted ${plural(count, 'time')} ${rateLimit(allowed, windowMs)}`;
-          if (count > allowed) report(pod, container, { count, since, summary });
+          if (count > allowed) report(pod, container, { count, since, summary, fatal: true });
         }
       }
     }
@@ -80,13 +80,15 @@ export default defineCheck({
     function observeSaved(pod: PodObservation): void {
       for (const container of pod.containers) {
         const { restarts, standsFor = 1, lastExit } = container;
-        const lastAt = lastExit?.at ?? pod.at;
+        const lastAt = lastExit?.at ?? container.startedAt ?? pod.at;
         const spanMs = lastAt - (pod.startedAt ?? lastAt);
         // At least one container had this many, and at least one day had its share of them.
         const count = Math.ceil(restarts / standsFor) / Math.max(1, spanMs / DAY);
         if (count <= limits.perDay) continue;
         const summary = `restarted ${restarts} times in ${formatDuration(spanMs)} ${rateLimit(limits.perDay, DAY)}`;
-        report(pod, container, { count, since: pod.startedAt, summary });
+        const quietMs = pod.at - lastAt;
+        const ending = quietMs > DAY ? `, and then not for ${formatDuration(quietMs)}` : '';
+        report(pod, container, { count, since: pod.startedAt, summary: summary + ending, fatal: quietMs <= DAY });
       }
     }
 

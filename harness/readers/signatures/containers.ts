@@ -28,6 +28,11 @@ function pullFailure(text: string): Signal | undefined {
   };
 }
 
+const oomCauses = [
+  [/cgroup out of memory/, 'a cgroup reached its memory limit'],
+  [/Out of memory|System OOM/, 'the node ran out of memory'],
+] as const;
+
 /** From the kubelet, the container runtimes and the kernel. */
 export const containerSignatures: readonly Signature[] = [
   {
@@ -63,18 +68,26 @@ export const containerSignatures: readonly Signature[] = [
     read: (text) => ({ signal: 'pod-removed', pod: podIn(text) }),
   },
   {
-    // One kill takes the kernel several lines. These are the ones that name the victim.
-    needles: ['ut of memory: Kill', 'System OOM encountered'],
+    needles: [
+      'ut of memory: Kill',
+      'invoked oom-killer',
+      'killed by the OOM killer',
+      'System OOM encountered',
+      'Got sys oom event',
+    ],
     read: (text) => ({
       signal: 'oom-kill',
       object: capture(text, /process \d+ \(([^)]+)\)/, /victim process: ([^,]+)/),
-      detail: /cgroup out of memory/.test(text) ? 'its cgroup reached its memory limit' : 'the node ran out of memory',
+      detail: oomCauses.find(([pattern]) => pattern.test(text))?.[1],
     }),
   },
   {
     needles: ['process manifest file', 'process config file'],
     read: (text) => ({
-      signal: /'Kind' is missing in '(?:null)?'/.test(text) ? 'manifest-empty' : 'manifest-invalid',
+      // A file that is being replaced is read as empty or not found, and a line that was cut off proves nothing.
+      signal: /invalid pod|as pod\((?!Object 'Kind' is missing in '(?:null)?').*\)|permission denied/.test(text)
+        ? 'manifest-invalid'
+        : 'manifest-empty',
       object: capture(text, /\bpath="([^"]+)"/, /(?:manifest|config) file "([^"]+)"/),
       detail: capture(errorIn(text), /((?:invalid pod|couldn't parse as pod).*)/) ?? errorIn(text),
     }),

@@ -31,6 +31,9 @@ export const controlPlaneSignatures: readonly Signature[] = [
       'connection refused',
       'no route to host',
       'i/o timeout',
+      'network is unreachable',
+      'connection timed out',
+      'context deadline exceeded',
       'TLS handshake timeout',
       'Client.Timeout exceeded',
       'was refused - did you',
@@ -46,6 +49,7 @@ export const controlPlaneSignatures: readonly Signature[] = [
       return { signal: 'api-down', object: capture(text, ...apiAddress), detail: capture(text, /msg="?(.*)/) ?? text };
     },
   },
+  { needles: ['execution phase wait-control-plane'], read: (text) => ({ signal: 'api-down', detail: text }) },
   {
     needles: ['API v1.', 'Successfully registered node', 'Bootstrap Kube API Initialized'],
     read: (text) => (/API v1\.\S+ up|registered node|API Initialized/.test(text) ? { signal: 'api-up' } : undefined),

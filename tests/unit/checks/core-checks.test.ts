@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { iso, node, play, pod } from '../support/script.js';
+import { iso, node, play, pod } from './script.js';
 
 const refusal =
   'error when evicting pods/"cart-1" -n "shop" (will retry after 5s): ' +

@@ -1,0 +1,352 @@
+import { describe, expect, it } from 'vitest';
+import { GiB, MiB } from '../../../harness/support/units.js';
+import { conditionList, iso, node, play, pod, start } from './script.js';
+
+const reboot = (run, name, during) => {
+  run.step(name, 'reboot', 'started');
+  during();
+  run.step(name, 'reboot', 'passed');
+};
+
+describe('crash-loop', () => {
+  it('follows a loop through the moments in which the container runs', () => {
+    const run = play({ limits: { 'restart-churn': { restarts: 9 } } });
+    for (const [restarts, backOff] of [10, 20, 40, 80, 40].entries()) {
+      run.object(pod('a', { waiting: 'CrashLoopBackOff', restarts, exit: { exitCode: 2 } }));
+      run.wait(backOff);
+      run.object(pod('a', { restarts: restarts + 1 }));
+      run.wait(3);
+    }
+    expect(run.check('crash-loop').findings).toMatchObject([
+      {
+        severity: 'fail',
+        subject: 'pod/shop/a',
+        from: iso(0),
+        details: expect.arrayContaining(['last exit: code 2 (Error)']),
+      },
+    ]);
+  });
+
+  it('says nothing of back-offs in an install or after a reboot', () => {
+    const run = play({ hold: true });
+    const loop = (seconds) => {
+      run.object(pod('a', { waiting: 'CrashLoopBackOff' }));
+      run.wait(seconds);
+      run.object(pod('a'));
+    };
+    loop(400);
+    run.phase('install', 'passed');
+    reboot(run, 'worker-0', () => run.wait(20));
+    loop(60);
+    run.wait(300);
+    expect(run.troubled()).toEqual({});
+  });
+});
+
+describe('restart-churn', () => {
+  const restart = (run, times, everySeconds, each = (step) => step()) => {
+    for (let restarts = 51; restarts <= 50 + times; restarts += 1) {
+      each(() => run.object(pod('a', { restarts })));
+      run.wait(everySeconds);
+    }
+  };
+  const started = (options) => {
+    const run = play(options);
+    run.object(pod('a', { restarts: 50 }));
+    return run;
+  };
+
+  it('fails a rate, and ignores the count that a pod came with', () => {
+    const run = started({ boot: 'attach' });
+    restart(run, 3, 10);
+    expect(run.troubled()).toEqual({});
+    run.object(pod('a', { restarts: 54 }));
+    expect(run.check('restart-churn').findings).toMatchObject([
+      { severity: 'fail', summary: 'restarted 4 times (limit 3 in 1h)' },
+    ]);
+  });
+
+  it('fails a slow churn by the day', () => {
+    const run = started({ limits: { 'restart-churn': { window: 20_000 } } });
+    restart(run, 11, 10);
+    expect(run.check('restart-churn').findings).toMatchObject([{ summary: 'restarted 11 times (limit 10 in 24h)' }]);
+  });
+
+  it("excuses a node's own reboots, and not another's", () => {
+    const [own, other] = ['worker-0', 'master-0'].map((name) => {
+      const run = started();
+      restart(run, 5, 10, (step) => reboot(run, name, step));
+      return run.troubled();
+    });
+    expect([own, other]).toEqual([{}, { 'restart-churn': 'fail' }]);
+  });
+
+  it("excuses a controller that loses its lease while another master's API server restarts", () => {
+    const run = play();
+    for (let restarts = 0; restarts < 6; restarts += 1) {
+      const scheduler = pod('kube-scheduler', { node: 'master-0', restarts });
+      scheduler.metadata.namespace = 'kube-system';
+      reboot(run, 'master-1', () => run.object(scheduler));
+    }
+    expect(run.troubled()).toEqual({});
+  });
+});
+
+describe('oom-killed', () => {
+  const killed = (seconds) => pod('a', { exit: { exitCode: 137, reason: 'OOMKilled', finishedAt: iso(seconds) } });
+
+  it('counts each kill once, and not those from before the run', () => {
+    const run = play({ boot: 'attach' });
+    run.object(killed(-900));
+    run.wait(10);
+    run.object(killed(-900));
+    expect(run.troubled()).toEqual({});
+    run.object(killed(10));
+    run.wait(5);
+    run.object(killed(10));
+    expect(run.check('oom-killed').findings).toMatchObject([
+      { severity: 'fail', summary: 'had 1 out-of-memory kill (limit 0 in 1h)' },
+    ]);
+  });
+
+  it("takes the kernel's lines about one kill for one", () => {
+    const run = play({ limits: { 'oom-killed': { kills: 1 } } });
+    run.log('worker-0', 'java invoked oom-killer: gfp_mask=0x0');
+    run.log('worker-0', 'Out of memory: Killed process 9 (java)');
+    expect(run.check('oom-killed').findings).toMatchObject([{ severity: 'warn', details: ['killed: java'] }]);
+  });
+});
+
+describe('static-pod-invalid', () => {
+  const complaint = (error) => `"Could not process manifest file" err="${error}" path="/m/etcd.yaml"`;
+
+  it("fails at the kubelet's second complaint, and is the cause of what follows", () => {
+    const run = play({ limits: { 'drain-stuck': { after: 5000 } } });
+    run.wait(
+      21,
+      (second) => second % 20 === 0 && run.log('master-0', complaint('invalid pod: [image: Required value]')),
+    );
+    run.step('master-1', 'drain', 'started');
+    run.wait(6);
+    expect(run.check('static-pod-invalid').findings).toMatchObject([
+      { severity: 'fail', subject: 'manifest/master-0/etcd.yaml' },
+    ]);
+    expect(run.check('drain-stuck').findings[0].likelyCause).toMatch(/see static-pod-invalid$/);
+  });
+
+  it('says nothing of a file that was read while it was written', () => {
+    const run = play();
+    run.log('master-0', complaint("couldn't parse as pod(Object 'Kind' is missing in 'null')"));
+    run.wait(60);
+    expect(run.troubled()).toEqual({});
+  });
+});
+
+describe('cert-expired', () => {
+  it('fails refusals that go on, and suspects the clock of one that is not valid yet', () => {
+    const run = play();
+    const refusal = 'x509: certificate has expired or is not yet valid: current time A is before B';
+    run.wait(130, () => run.log('worker-0', refusal));
+    expect(run.check('cert-expired').findings).toMatchObject([
+      { severity: 'fail', likelyCause: expect.stringMatching(/clock/) },
+    ]);
+  });
+});
+
+describe('etcd-connection-storm', () => {
+  it.each([
+    [4, 200, 'fail'],
+    [100, 2, 'warn'],
+    [0.5, 200, 'pass'],
+  ])('at %d a second for %d seconds: %s', (rate, seconds, verdict) => {
+    const run = play();
+    run.wait(seconds, (second) => {
+      for (let sent = Math.floor(rate * second); sent < Math.floor(rate * (second + 1)); sent += 1) {
+        run.log('master-0', '{"msg":"rejected connection","remote-addr":"10.0.0.9:1","error":"EOF"}');
+      }
+    });
+    run.wait(200);
+    expect(run.check('etcd-connection-storm').verdict).toBe(verdict);
+  });
+});
+
+describe('etcd-slow', () => {
+  const histogram = (fast, slow) => ({
+    buckets: [
+      [0.008, fast],
+      [0.512, fast],
+      [1.024, fast + slow],
+      [null, fast + slow],
+    ],
+    count: fast + slow,
+  });
+  const scrape = (run, seconds, fsync) =>
+    run.wait(seconds, (second) => {
+      const state = { hasLeader: true, isLeader: false, leaderChanges: 0, commit: histogram(second, 0) };
+      if (second % 5 === 0) run.emit({ kind: 'etcd-metrics', member: 'master-0', ...state, fsync: fsync(second) });
+    });
+  const limits = { 'etcd-slow': { after: 60_000 } };
+
+  it("fails on recent fsyncs however fast the earlier ones were, and gives the hypervisor's load", () => {
+    const run = play({ limits });
+    scrape(run, 80, (second) => histogram(1e6 + 20 * second, second));
+    expect(run.check('etcd-slow').findings).toMatchObject([
+      {
+        severity: 'fail',
+        details: ['fsync: 99th percentile above 512ms (limit 500ms)', 'hypervisor: load up to 5.0 on 2 CPUs'],
+      },
+    ]);
+  });
+
+  it('passes slow fsyncs that are long past, across a restart of the member', () => {
+    const run = play({ limits });
+    scrape(run, 80, (second) => histogram(5000 + second, 900));
+    scrape(run, 80, (second) => histogram(second, 0));
+    expect(run.troubled()).toEqual({});
+  });
+
+  it('warns of one slow fsync, and fails stalls that go on', () => {
+    const run = play({ limits });
+    const stall = () => run.log('master-1', '{"msg":"slow fdatasync","took":"1.5s"}');
+    stall();
+    expect(run.check('etcd-slow').findings).toMatchObject([{ severity: 'warn', summary: 'waited 1.5s for one fsync' }]);
+    run.wait(100, (second) => second % 10 === 0 && stall());
+    expect(run.check('etcd-slow').verdict).toBe('fail');
+  });
+});
+
+describe('disk-pressure', () => {
+  const disk = (run, availableBytes) =>
+    run.emit({ kind: 'disk', node: 'worker-0', mount: '/', sizeBytes: 10 * GiB, availableBytes });
+
+  it('fails pressure during an install that cleared, and names the pod and the disk', () => {
+    const run = play({ hold: true });
+    disk(run, 200 * MiB);
+    run.log('worker-0', 'Failed to admit pod a_shop(0a1b) - node has conditions: [DiskPressure]');
+    run.wait(400);
+    run.phase('install', 'passed');
+    expect(run.check('disk-pressure').findings).toMatchObject([
+      { severity: 'fail', details: ['refused pods: shop/a', 'fullest disk: / had 200MiB free of 10GiB'] },
+    ]);
+  });
+
+  it('fails the condition, and ends with it', () => {
+    const run = play();
+    run.object(node('worker-0', { DiskPressure: 'True' }));
+    run.wait(3);
+    run.object(node('worker-0'));
+    run.wait(3);
+    expect(run.check('disk-pressure').findings).toMatchObject([{ severity: 'fail', to: iso(3) }]);
+  });
+
+  it.each([
+    ['a fall that empties it in time', 3600, (second) => 8 * GiB - second * 3 * MiB, 'warn'],
+    ['the same fall in a short soak', 600, (second) => 8 * GiB - second * 3 * MiB, 'pass'],
+    ['one big download', 3600, (second) => (second < 150 ? 8 : 4) * GiB, 'pass'],
+  ])('on %s', (_, soakSeconds, available, verdict) => {
+    const run = play();
+    run.phase('soak', 'started', { until: start + soakSeconds * 1000 });
+    run.wait(300, (second) => second % 5 === 0 && disk(run, available(second)));
+    expect(run.check('disk-pressure').verdict).toBe(verdict);
+  });
+
+  it('ignores the evictions and events that a kept cluster came with', () => {
+    const run = play({ boot: 'attach' });
+    const message = 'The node was low on resource: ephemeral-storage.';
+    run.object(pod('a', { status: { phase: 'Failed', reason: 'Evicted', message } }));
+    run.object({ kind: 'Event', involvedObject: { kind: 'Node', name: 'worker-0' }, reason: 'NodeHasDiskPressure' });
+    run.log('worker-0', 'write /x: no space left on device', start - 60_000);
+    run.wait(10);
+    expect(run.troubled()).toEqual({});
+    run.object(pod('b', { status: { phase: 'Failed', reason: 'Evicted', message } }));
+    expect(run.check('disk-pressure').findings).toMatchObject([
+      { severity: 'fail', details: ['evicted pods: shop/b'] },
+    ]);
+  });
+});
+
+describe('node-not-ready', () => {
+  const away = (run, name) => {
+    run.object(node(name, { Ready: 'Unknown' }));
+    run.wait(100);
+    run.object(node(name));
+  };
+
+  it.each([
+    ['its own reboot', 3, 'worker-0', {}],
+    ['the reboot of the only master', 1, 'master-0', {}],
+    ['the reboot of one of three masters', 3, 'master-0', { 'node-not-ready': 'fail' }],
+  ])('for a worker that is unready during %s', (_, masters, rebooted, troubled) => {
+    const run = play({ masters });
+    reboot(run, rebooted, () => away(run, 'worker-0'));
+    expect(run.troubled()).toEqual(troubled);
+  });
+
+  it('fails a node that does not come back', () => {
+    const run = play({ limits: { 'node-not-ready': { planned: 90_000 } } });
+    reboot(run, 'worker-0', () => away(run, 'worker-0'));
+    expect(run.check('node-not-ready').findings).toMatchObject([
+      { summary: 'was unready for 1m40s of planned work (limit 1m30s)' },
+    ]);
+  });
+});
+
+describe('operator-degraded and upgrade-stuck', () => {
+  const operator = (Degraded) => ({
+    kind: 'ClusterOperator',
+    metadata: { name: 'dns' },
+    status: { conditions: conditionList({ Degraded }) },
+  });
+
+  it('gives an operator longer in an upgrade than in a soak', () => {
+    const [upgrade, soak] = ['upgrade', 'soak'].map((phase) => {
+      const run = play({ distro: 'openshift' });
+      run.phase(phase, 'started');
+      run.object(operator('True'));
+      run.wait(200);
+      run.object(operator('False'));
+      return run.check('operator-degraded').verdict;
+    });
+    expect([upgrade, soak]).toEqual(['pass', 'fail']);
+    expect(play().check('operator-degraded').verdict).toBe('skipped');
+  });
+
+  it('fails a late upgrade, and says where it stands', () => {
+    const run = play({ limits: { 'upgrade-stuck': { after: 60_000 } } });
+    run.phase('upgrade', 'started', { release: '1.34.3' });
+    run.step('master-1', 'control-plane', 'started');
+    run.wait(59);
+    expect(run.troubled()).toEqual({});
+    run.wait(2);
+    expect(run.check('upgrade-stuck').findings).toMatchObject([
+      { severity: 'fail', details: ['release: 1.34.3', 'latest: control-plane of master-1 started'] },
+    ]);
+  });
+
+  it('fails a pool that stays degraded short of its update', () => {
+    const run = play({ distro: 'openshift', limits: { 'upgrade-stuck': { blocked: 30_000 } } });
+    const status = { machineCount: 3, updatedMachineCount: 1, conditions: conditionList({ Degraded: 'True' }) };
+    run.object({ kind: 'MachineConfigPool', metadata: { name: 'worker' }, status });
+    run.wait(31);
+    expect(run.check('upgrade-stuck').findings).toMatchObject([{ severity: 'fail', subject: 'pool/worker' }]);
+  });
+});
+
+describe('topology-drift', () => {
+  const declared = { vcpus: 4, memoryBytes: 8 * GiB, mounts: [{ mount: '/', sizeBytes: 100 * GiB }] };
+
+  it.each([
+    [{ memoryBytes: 7.6 * GiB, mounts: [{ mount: '/', sizeBytes: 99.5 * GiB }] }, []],
+    [{ vcpus: 1, memoryBytes: 4 * GiB }, ['has 1 vCPU (declared 4); 4GiB of memory (declared 8GiB)']],
+    [{ mounts: [{ mount: '/', sizeBytes: 8 * GiB }] }, ['has 8GiB under / (declared 100GiB)']],
+    [{ mounts: [] }, ['has no device under / (declared 100GiB)']],
+  ])('on a guest with %j', (seen, summaries) => {
+    const run = play({ declared });
+    run.emit({ kind: 'guest', node: 'worker-0', ...declared, ...seen });
+    const { verdict, findings } = run.check('topology-drift');
+    expect([verdict, findings.map(({ summary }) => summary)]).toEqual([
+      summaries.length > 0 ? 'fail' : 'pass',
+      summaries,
+    ]);
+  });
+});
