@@ -3,13 +3,16 @@ import { defineConfig } from 'vitest/config';
 const minutes = (count) => count * 60_000;
 const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.ts`], ...options } });
 
+const oneClusterAtATime = { fileParallelism: false, testTimeout: minutes(15), hookTimeout: minutes(15) };
+
 export default defineConfig({
   test: {
     projects: [
       // Unit tests share no state, so they can share a module cache, which halves their time.
       project('unit', { isolate: false, testTimeout: minutes(1) }),
       project('system', { testTimeout: minutes(3), hookTimeout: minutes(3) }),
-      project('lab', { fileParallelism: false, testTimeout: minutes(15), hookTimeout: minutes(15) }),
+      project('lab', oneClusterAtATime),
+      project('bugs', oneClusterAtATime),
     ],
   },
 });

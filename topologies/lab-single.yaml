@@ -14,3 +14,8 @@ nodes:
     memory: 3GiB
     disks:
       - size: 6GiB
+# The defaults allow for OpenShift. Here a drain takes seconds and a pull less, so trouble can be called sooner.
+checks:
+  drain-stuck: { after: 90s }
+  image-pull: { after: 60s }
+  etcd-connection-storm: { after: 30s }

@@ -5,6 +5,7 @@ import { HarnessError } from '../support/errors.js';
 import { corednsVersion, fetchBinaries, imageBinaries, nodeBinaries } from './binaries.js';
 import { cached, type Work } from './cache.js';
 import { diskImage } from './disk-images.js';
+import { labScript } from './root.js';
 import { storeImage, type ImageSpec } from './registry-store.js';
 
 /** One Kubernetes release: `bin/` holds what a node installs, and `registry/` the container images. */
@@ -16,16 +17,8 @@ export interface Release {
 
 export const workloadImage = { name: 'workload', tag: '1' } as const;
 
-// A first process gets no signal that it does not handle, so without the trap each pod would take its grace period.
-const untilStopped = (command: string): string[] => [
-  'busybox',
-  'sh',
-  '-c',
-  `trap 'exit 0' TERM INT; ${command} & wait`,
-];
-
 /** Raise this when the same inputs would give another folder. */
-const recipe = 1;
+const recipe = 2;
 
 export async function kubernetesRelease(version: string, work: Work): Promise<Release> {
   const node = await diskImage('node', work);
@@ -64,13 +57,15 @@ async function assemble(
   };
   const packaged = (name: string): string => path.join(node, `${name}.tar`);
   await symlink('/usr/bin/busybox', path.join(bin, 'sh'));
+  await copyFile(labScript('pause.sh'), path.join(bin, 'pause'));
   const base = [packaged('base'), await layerOf('sh', 'bin')];
-  const serve = 'mkdir -p /www; hostname >/www/index.html; httpd -f -p 8080 -h /www';
+  // A first process gets no signal that it does not handle, so without the trap each pod would take its grace period.
+  const serve = 'trap "exit 0" TERM; mkdir -p /www; hostname >/www/index.html; httpd -f -p 8080 -h /www & wait';
   const images: ImageSpec[] = [
-    { name: 'pause', tag: pause, layers: base, entrypoint: untilStopped('sleep infinity') },
+    { name: 'pause', tag: pause, layers: [...base, await layerOf('pause', '.')], entrypoint: ['/pause'] },
     { name: 'etcd', tag: etcd, layers: [...base, packaged('etcd')] },
     { name: 'coredns', tag: `v${corednsVersion}`, layers: [await layerOf('coredns')], entrypoint: ['coredns'] },
-    { ...workloadImage, layers: base, entrypoint: untilStopped(serve) },
+    { ...workloadImage, layers: base, entrypoint: ['sh', '-c', serve] },
   ];
   for (const name of imageBinaries) {
     const tools = name === 'kube-proxy' ? [packaged('nft')] : [];

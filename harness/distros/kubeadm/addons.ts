@@ -36,7 +36,6 @@ const readyOn = (path: string, port: number): object => ({
 });
 
 function dns(site: Site): object[] {
-  // Under the name coredns, kubeadm would take it for its own and refuse to upgrade.
   const metadata = { namespace: 'kube-system', name: 'dns' };
   const rbac = 'rbac.authorization.k8s.io';
   const verbs = ['list', 'watch'];

@@ -12,7 +12,10 @@ export const ignoredPreflight = ['SystemVerification', 'NumCPU', 'Mem', 'Swap'];
 const args = (flags: Record<string, string>): object[] =>
   Object.entries(flags).map(([name, value]) => ({ name, value }));
 const documents = (...each: object[]): string =>
-  each.map((document) => stringify(document, { version: '1.1' })).join('---\n');
+  each.map((document) => stringify(document, { version: '1.1', aliasDuplicateObjects: false })).join('---\n');
+
+/** Guests share few cores, and Go's collector takes much of them while a program starts. */
+const extraEnvs = args({ GOGC: '300' });
 
 function registration(site: Site, name: string): object {
   return {
@@ -58,7 +61,9 @@ export function initConfig(site: Site, name: string, release: Release, token: st
         },
       },
       // Without this, open watches keep a stopping API server for its pod's whole grace period.
-      apiServer: { extraArgs: args({ 'shutdown-watch-termination-grace-period': '2s' }) },
+      apiServer: { extraArgs: args({ 'shutdown-watch-termination-grace-period': '2s' }), extraEnvs },
+      controllerManager: { extraEnvs },
+      scheduler: { extraEnvs },
     },
     {
       apiVersion: 'kubelet.config.k8s.io/v1beta1',

@@ -33,8 +33,9 @@ export async function upgrade(
     await step(work, name, 'control-plane', async () => {
       await installBinaries(site, name, release, ['kubeadm'], signal);
       const command = name === mastersOf(site)[0] ? ['apply', `v${release.version}`, '--yes'] : ['node'];
-      // etcd is the node image's in every release.
-      const flags = ['--etcd-upgrade=false', `--ignore-preflight-errors=${ignoredPreflight.join(',')}`];
+      // etcd is the node image's in every release, and kubeadm checks CoreDNS even when that is not its own.
+      const ignored = [...ignoredPreflight, 'CoreDNSUnsupportedPlugins', 'CoreDNSMigration'];
+      const flags = ['--etcd-upgrade=false', `--ignore-preflight-errors=${ignored.join(',')}`];
       await kubeadm(site, name, ['upgrade', ...command, ...flags], signal);
     });
     await beforeDrain?.(name);

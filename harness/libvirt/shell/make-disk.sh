@@ -15,3 +15,6 @@ else
   # kubeadm refuses an etcd folder that is not empty.
   debugfs -w -R 'rmdir lost+found' "$file"
 fi
+# A guest's fsync then ends in the host's page cache, which outlasts any fault of the guest. With barriers it would wait
+# for the whole file to reach the host's disk, and each image pull on any node would stall etcd.
+tune2fs -o nobarrier "$file"

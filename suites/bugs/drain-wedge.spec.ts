@@ -1,0 +1,95 @@
+import { expect, test, type Cluster, type ClusterNode } from '../../harness/index.js';
+import { apply, bugStrikes, master } from './support.js';
+
+test.use({ keepGoing: true });
+
+const guard = { namespace: 'virtsoak', name: 'etcd-guard' };
+const inNamespace = `--namespace=${guard.namespace}`;
+
+/** As in OpenShift: a pod on each master that is ready while its etcd is, and a budget that lets one be down. */
+async function guardQuorum(cluster: Cluster): Promise<void> {
+  const labels = { app: guard.name };
+  const selector = { matchLabels: labels };
+  const readinessProbe = {
+    httpGet: { host: '127.0.0.1', port: 2381, path: '/health' },
+    periodSeconds: 1,
+    timeoutSeconds: 5,
+  };
+  const spec = {
+    hostNetwork: true,
+    nodeSelector: { 'node-role.kubernetes.io/control-plane': '' },
+    // A host port keeps two guards off one node.
+    containers: [
+      { name: 'guard', image: `${cluster.registry}/workload:1`, ports: [{ containerPort: 8080 }], readinessProbe },
+    ],
+  };
+  await apply(
+    cluster,
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: guard,
+      spec: { replicas: 3, selector, template: { metadata: { labels }, spec } },
+    },
+    { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: guard, spec: { maxUnavailable: 1, selector } },
+  );
+  await cluster.kubectl([inNamespace, 'rollout', 'status', '--timeout=5m', `deployment/${guard.name}`]);
+}
+
+/** Writes etcd's manifest as the upgrade did, with no image, and stops etcd as the reboot after it would. */
+async function breakEtcd(cluster: Cluster, node: ClusterNode): Promise<void> {
+  const manifest = await node.readFile('/etc/kubernetes/manifests/etcd.yaml');
+  await cluster.inject({
+    type: 'replace-manifest',
+    node: node.name,
+    pod: 'etcd',
+    content: manifest.replace(/image: .*/, 'image: ""'),
+  });
+  await cluster.inject({ type: 'reboot-node', node: node.name });
+}
+
+// An upgrade wrote an etcd manifest with an empty image. The first master's etcd never came back, so the guard's budget
+// blocked the second master's drain. The manifest reached that master all the same, and the quorum was lost. The fix
+// is a manifest that keeps its image.
+test('an upgrade keeps the quorum', async ({ cluster, params, random }) => {
+  const [first, second] = [master(cluster, 0), master(cluster, 1), master(cluster, 2)];
+  const [release] = cluster.upgrades;
+  if (release === undefined) throw new Error('this suite needs a topology with an upgrade');
+  const strikes = bugStrikes({ params, random });
+  await guardQuorum(cluster);
+
+  let wedge: (work: Promise<void>) => void = () => undefined;
+  const wedged = new Promise<void>((resolve) => (wedge = resolve));
+  const upgrade = cluster.upgradeTo(release, {
+    async beforeDrain(node) {
+      if (!strikes || node !== second) return;
+      await breakEtcd(cluster, first);
+      // Its guard goes as in a drain, and the next one never becomes ready.
+      await cluster.kubectl([
+        inNamespace,
+        'delete',
+        'pod',
+        '--force',
+        `--selector=app=${guard.name}`,
+        `--field-selector=spec.nodeName=${first.name}`,
+      ]);
+      await cluster.waitForFailure('static-pod-invalid', '5m');
+      await cluster.kubectl([
+        inNamespace,
+        'wait',
+        '--timeout=5m',
+        '--for=jsonpath={.status.disruptionsAllowed}=0',
+        `pdb/${guard.name}`,
+      ]);
+      wedge(loseQuorum());
+    },
+  });
+  const loseQuorum = async (): Promise<void> => {
+    await cluster.waitForFailure('drain-stuck', '1h');
+    await breakEtcd(cluster, second);
+    await cluster.waitForFailure('etcd-quorum', '5m');
+  };
+  // A wedged upgrade never ends.
+  await Promise.race([upgrade, wedged]);
+  await expect(cluster).toPassChecks();
+});

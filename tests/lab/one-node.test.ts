@@ -1,0 +1,112 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { seededRandom } from '../../harness/support/random.js';
+import { describeLab, history, json, leftovers, read, start, suite, useEmptyLab, out, virtsoak } from './lab.js';
+
+const etcdOnItsOwnDisk = ['--set', 'nodes.master.disks=[{size: 4GiB}, {size: 1GiB, mount: /var/lib/etcd}]'];
+const oddSeeds = [suite('odd-seeds'), '-t', 'lab-single', '--param', 'chance=0.5'];
+const fails = (seed) => seededRandom(seed, 'starts from a clean install, and fails on some seeds')() < 0.5;
+
+describeLab('clusters of one node', () => {
+  useEmptyLab();
+
+  test('doctor finds the lab fit, and says what a topology too big for it lacks', async () => {
+    const { code, findings, all } = await json('doctor', '-t', 'lab-single');
+    expect(code, all).toBe(0);
+    expect(findings.find(({ topic }) => topic === 'libvirt').seen).toMatch(/^libvirt \d/);
+    const tooBig = await json('doctor', '-t', 'lab-single', '--set', 'nodes.master.memory=900GiB');
+    expect(tooBig.findings.find(({ topic }) => topic === 'memory')).toMatchObject({
+      result: 'warn',
+      fix: expect.any(String),
+    });
+    expect(leftovers()).toEqual([]);
+  });
+
+  test('a suite that does not load is refused before anything exists', async () => {
+    writeFileSync(path.join(out, 'broken.ts'), "import { test } from 'virtsoak';\nthrow new Error('planted');\n");
+    const result = await virtsoak('run', './broken.ts', '-t', 'lab-single', '--out', 'none');
+    expect([result.code, result.stderr]).toEqual([2, expect.stringContaining('planted')]);
+    expect(readdirSync(out)).not.toContain('none');
+  });
+
+  test('SIGINT in the install ends with reports, evidence and nothing left', async () => {
+    const running = start(['run', 'smoke', '-t', 'lab-single', '--json']);
+    await running.said(/install .* started/);
+    running.child.kill('SIGINT');
+    const { code, stdout, all } = await running.ended;
+    const record = JSON.parse(stdout);
+    expect([code, record.status, record.verdict], all).toEqual([130, 'interrupted', 'unknown']);
+    expect(record.phases.map(({ name, outcome }) => `${name} ${outcome}`)).toEqual([
+      'provision passed',
+      'install cut-short',
+      'collect passed',
+      'teardown passed',
+    ]);
+    expect(read(record.dir, 'junit.xml')).toContain('<error');
+    expect(read(record.dir, 'evidence/master-0/journal.log')).toContain('systemd: ');
+    expect(leftovers()).toEqual([]);
+  });
+
+  test('a run that is killed reads as no verdict, and down removes what it owned', async () => {
+    const running = start(['run', 'smoke', '-t', 'lab-single', '--out', 'killed']);
+    await running.said(/install .* started/);
+    running.child.kill('SIGKILL');
+    await running.ended;
+    expect((await virtsoak('analyze', path.join('killed', readdirSync(path.join(out, 'killed'))[0]))).code).toBe(3);
+    const { clusters } = await json('ls');
+    expect((await virtsoak('down', clusters[0].name, '--force')).code).toBe(0);
+    expect(leftovers()).toEqual([]);
+  });
+
+  test('an upgrade takes the kubelet to the new release, with etcd on its own disk', async () => {
+    const result = await json('run', 'upgrade', '-t', 'lab-single', ...etcdOnItsOwnDisk, '--duration', '1s');
+    expect(result.code, result.all).toBe(0);
+    const seen = history(result.dir);
+    expect([...new Set(seen.filter(({ kind }) => kind === 'node').map((node) => node.kubeletVersion))]).toEqual([
+      'v1.33.4',
+      'v1.34.3',
+    ]);
+    expect(seen.findLast(({ kind }) => kind === 'guest').mounts).toContainEqual({
+      mount: '/var/lib/etcd',
+      sizeBytes: 2 ** 30,
+    });
+    // etcd's log is whole across the reboot: it starts twice, and no line is there twice.
+    const lines = read(result.dir, 'evidence/master-0/etcd.log')
+      .trim()
+      .split('\n')
+      .map((line) => line.slice(line.indexOf(' ')));
+    expect(lines.filter((line) => line.includes('"starting an etcd server"'))).toHaveLength(2);
+    expect(new Set(lines).size).toBe(lines.length);
+    expect(leftovers()).toEqual([]);
+  });
+
+  test('repro installs once, gives the rate, and goes on after an interruption', async () => {
+    const first = [...Array(20).keys()].find((seed) => !fails(seed) && fails(seed + 1));
+    const running = start(['repro', ...oddSeeds, '--times', '2', '--seed', `${first}`, '--json']);
+    await running.said(/== seed \d+: passed/);
+    running.child.kill('SIGINT');
+    const interrupted = await running.ended;
+    const { dir, complete } = JSON.parse(interrupted.stdout);
+    expect([interrupted.code, complete], interrupted.all).toEqual([130, false]);
+
+    const resumed = await virtsoak('repro', '--resume', dir);
+    expect(resumed.code, resumed.all).toBe(1);
+    expect(resumed.stdout).toContain('1 of 2 failed: 50%, 95% interval 1.3% to 98.7%');
+    expect(resumed.stderr).not.toContain('installing');
+    const { checkpoints } = await json('ls');
+    expect(checkpoints).toHaveLength(1);
+
+    const tries = readdirSync(dir)
+      .filter((name) => name !== 'batch.json')
+      .map((name) => JSON.parse(read(dir, name, 'run.json')));
+    const passed = tries.find(({ verdict }) => verdict === 'pass');
+    expect(
+      passed.checks.flatMap(({ findings }) => findings),
+      'the restore raises no finding',
+    ).toEqual([]);
+    expect(passed.command.slice(-2)).toEqual(['--seed', `${first}`]);
+    expect((await json('gc', '--checkpoints')).garbage).toMatchObject([{ name: checkpoints[0].name }]);
+    expect(leftovers()).toEqual([]);
+  });
+});
