@@ -20,6 +20,7 @@ function deployment(metadata: Named, replicas: number, pod: object): object {
     metadata,
     spec: {
       replicas,
+      strategy: { rollingUpdate: { maxSurge: '100%', maxUnavailable: 0 } },
       selector: { matchLabels },
       template: {
         metadata: { labels: matchLabels },

@@ -2,8 +2,9 @@ import { httpGet } from '../../sources/http.js';
 import { MINUTE } from '../../support/units.js';
 import { waitFor } from '../../support/wait.js';
 import { addressOf, mastersOf, type Site } from '../site.js';
+import { getJson } from './api.js';
 import { apiPort, etcdMetricsPort } from './names.js';
-import { getJson, kubectl } from './tools.js';
+import { kubectl } from './tools.js';
 
 interface Conditioned {
   readonly metadata: {

@@ -86,7 +86,7 @@ async function together(
   failed.signal.throwIfAborted();
 }
 
-async function serveImages(site: Site, release: Release, signal: AbortSignal): Promise<void> {
+export async function serveImages(site: Site, release: Release, signal: AbortSignal): Promise<void> {
   await publishImages(site, release, signal);
   await waitFor('the registry to listen', { timeoutMs: MINUTE, everyMs: 100, signal }, async () =>
     (await site.guest(servicesGuest).connect('127.0.0.1', registryPort, { signal })).destroy(),
@@ -94,7 +94,7 @@ async function serveImages(site: Site, release: Release, signal: AbortSignal): P
 }
 
 /** Makes the cluster's keys on the first master and hands them on. Gives the administrator's kubeconfig. */
-async function shareCredentials(
+export async function shareCredentials(
   site: Site,
   [first = '', ...others]: readonly string[],
   signal: AbortSignal,

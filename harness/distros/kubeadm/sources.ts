@@ -1,18 +1,17 @@
 import type { ClusterObservation, Unstamped } from '../../history/observation.js';
-import { readText } from '../../host/files.js';
 import { apiProbe } from '../../sources/api-probe.js';
 import { apiWatch, watchedResources } from '../../sources/api-watch.js';
 import { etcdLog } from '../../sources/etcd-log.js';
 import { etcdMember } from '../../sources/etcd.js';
 import type { Endpoint } from '../../sources/http.js';
 import { journal } from '../../sources/journal.js';
-import { tlsOf } from '../../sources/kubeconfig.js';
 import { hostLoad, nodeMachine } from '../../sources/machine.js';
 import { nodeLog } from '../../sources/node-log.js';
 import type { Source } from '../../sources/source.js';
 import type { Plan, PlannedNode } from '../../topology/types.js';
 import { addressOf, mastersOf, type Site } from '../site.js';
-import { apiPort, etcdLogs, etcdMetricsPort, kubeconfigFile, servicesGuest } from './names.js';
+import { apiEndpoint } from './api.js';
+import { etcdLogs, etcdMetricsPort } from './names.js';
 
 const mountsOf = ({ disks }: PlannedNode): { mount: string; sizeBytes: number }[] =>
   disks.flatMap(({ mount, sizeBytes }) => (mount === undefined ? [] : { mount, sizeBytes }));
@@ -33,25 +32,9 @@ export function clusterObservation({ nodes }: Plan): Unstamped<ClusterObservatio
   };
 }
 
-/** The way to the API as its administrator. It rejects until the install has made the credentials. */
-function apiEndpoint(site: Site): () => Promise<Endpoint> {
-  let loading: Promise<Endpoint> | undefined;
-  const load = async (): Promise<Endpoint> => ({
-    host: site.host,
-    address: addressOf(site, servicesGuest),
-    port: apiPort,
-    tls: tlsOf(await readText(site.host, kubeconfigFile(site))),
-  });
-  return () =>
-    (loading ??= load().catch((error: unknown) => {
-      loading = undefined;
-      throw error;
-    }));
-}
-
 /** Everything that is watched. Logs are read from their start in a new cluster, and from now in one that has a past. */
 export function sourcesOf(site: Site, from: 'start' | 'now'): Source[] {
-  const api = apiEndpoint(site);
+  const api = (): Promise<Endpoint> => apiEndpoint(site);
   return [
     apiProbe(api),
     ...watchedResources.map((resource) => apiWatch(api, resource)),

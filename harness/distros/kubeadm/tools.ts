@@ -11,10 +11,6 @@ export async function kubectl(site: Site, args: readonly string[], options: RunO
   return (await site.guest(servicesGuest).run(['kubectl', ...args], options)).stdout;
 }
 
-export async function getJson<Shape>(site: Site, apiPath: string, signal: AbortSignal): Promise<Shape> {
-  return JSON.parse(await kubectl(site, ['get', '--request-timeout=10s', '--raw', apiPath], { signal })) as Shape;
-}
-
 /** Fetches a release if need be, and makes sure that the hypervisor has it. */
 export async function stageRelease(
   site: Pick<Site, 'host' | 'imagesDir'>,
