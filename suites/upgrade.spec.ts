@@ -1,7 +1,9 @@
 import { expect, test } from '../harness/index.js';
+import { refuseUnless, setting } from './setting.js';
+
+refuseUnless(setting.upgrades.length > 0, 'no release lies ahead; set cluster.upgrades, or pass --upgrade-to');
 
 test('survives its upgrade path', async ({ cluster, duration }) => {
-  expect(cluster.upgrades, 'the topology lists no upgrade: set cluster.upgrades, or pass --upgrade-to').not.toEqual([]);
   for (const release of cluster.upgrades) {
     await cluster.upgradeTo(release);
     const kubelets = await cluster.kubectl([

@@ -14,6 +14,7 @@ export const checkpoint: DefineCommand = (program, exitWith) => {
     )
     .action(async (cluster: string, flags: HostFlags & { name?: string }) => {
       const { checkpointAndResume } = await import('../cluster/checkpoint-kept.js');
+      const { withLease } = await import('../cluster/lease.js');
       const { namesIn, readState, requireName } = await import('../cluster/state.js');
       const name = flags.name ?? cluster;
       requireName('checkpoint', name);
@@ -26,7 +27,9 @@ export const checkpoint: DefineCommand = (program, exitWith) => {
             `there is already a checkpoint ${name}; choose another --name, or remove it with gc --checkpoint ${name}`,
           );
         }
-        await checkpointAndResume(hypervisor, state, name, { signal: interrupt, say: progress.say });
+        await withLease(hypervisor, cluster, () =>
+          checkpointAndResume(hypervisor, state, name, { signal: interrupt, say: progress.say }),
+        );
         print(`Saved ${cluster} as ${name}.`);
       });
       exitWith(code);

@@ -9,13 +9,13 @@ export const down: DefineCommand = (program, exitWith) => {
     .option('--force', 'remove it even if a command seems to be using it')
     .addHelpText('after', example('virtsoak down lab-ha'))
     .action(async (name: string, flags: HostFlags & { force?: boolean }) => {
-      const { requireIdle } = await import('../cluster/lease.js');
+      const { withLease } = await import('../cluster/lease.js');
       const { destroy } = await import('../cluster/lifecycle.js');
       const { readState } = await import('../cluster/state.js');
       const code = await onHost(flags.host, `cluster ${name}`, async (hypervisor) => {
         const state = await readState(hypervisor, name);
-        if (!flags.force) await requireIdle(hypervisor, name);
-        await destroy(hypervisor, state);
+        const remove = (): Promise<void> => destroy(hypervisor, state);
+        await (flags.force ? remove() : withLease(hypervisor, name, remove));
         print(`Removed ${name}.`);
       });
       exitWith(code);

@@ -1,3 +1,4 @@
+import { HarnessError, messageOf } from '../support/errors.js';
 import { collect, example, print, printJson, type DefineCommand } from './command.js';
 import { withHostFlag, type HostFlags } from './flags.js';
 import { onHostIfAny } from './hypervisor.js';
@@ -22,12 +23,18 @@ export const gc: DefineCommand = (program, exitWith) => {
         const garbage = hypervisor
           ? await findGarbage(hypervisor, { installs: flags.checkpoints, named: flags.checkpoint })
           : [];
+        const problems: string[] = [];
         for (const { kind, name, reason, remove } of garbage) {
-          if (!flags.dryRun) await remove();
-          if (!flags.json) print(`${flags.dryRun ? 'Would remove' : 'Removed'} ${kind} ${name}: ${reason}.`);
+          try {
+            if (!flags.dryRun) await remove();
+            if (!flags.json) print(`${flags.dryRun ? 'Would remove' : 'Removed'} ${kind} ${name}: ${reason}.`);
+          } catch (error) {
+            problems.push(`could not remove ${kind} ${name}: ${messageOf(error)}`);
+          }
         }
-        if (flags.json) printJson({ version: 1, dryRun: flags.dryRun ?? false, garbage });
+        if (flags.json) printJson({ version: 1, dryRun: flags.dryRun ?? false, garbage, problems });
         else if (garbage.length === 0) print('Nothing to remove.');
+        if (problems.length > 0) throw new HarnessError(problems.join('\n'));
       });
       exitWith(code);
     });

@@ -9,8 +9,8 @@ export const restore: DefineCommand = (program, exitWith) => {
     .addHelpText('after', example('virtsoak restore before-upgrade'))
     .action(async (name: string, flags: BuildFlags) => {
       const { readCheckpoint, standsFor } = await import('../cluster/checkpoints.js');
-      const { requireIdle } = await import('../cluster/lease.js');
-      const { destroy } = await import('../cluster/lifecycle.js');
+      const { withLease } = await import('../cluster/lease.js');
+      const { destroy, prepare } = await import('../cluster/lifecycle.js');
       const { readStates, requireUnclaimed } = await import('../cluster/state.js');
       const { loadStoredTopology } = await import('../topology/stored.js');
       const code = await onHost(flags.host, `checkpoint ${name}`, async (hypervisor, surroundings) => {
@@ -19,8 +19,9 @@ export const restore: DefineCommand = (program, exitWith) => {
         const cluster = saved.cluster.name;
         const present = (await readStates(hypervisor)).find((state) => state.name === cluster);
         if (present && (await standsFor(hypervisor, saved, present))) {
-          await requireIdle(hypervisor, cluster);
-          await destroy(hypervisor, present);
+          // Nothing is given up before all that the restore needs is at hand.
+          await prepare(hypervisor, topology.plan, { signal: surroundings.interrupt, say: surroundings.progress.say });
+          await withLease(hypervisor, cluster, () => destroy(hypervisor, present));
         }
         await requireUnclaimed(hypervisor, cluster);
         return buildAndPrint(

@@ -1,15 +1,21 @@
-import { CommandError, ContactError, UnreachableError, type Host } from '../host/host.js';
+import type { Site } from '../distros/site.js';
+import { CommandError, ContactError, UnreachableError } from '../host/host.js';
+import { virsh } from '../libvirt/virsh.js';
 import { SECOND } from '../support/units.js';
 import { TimeoutError } from '../support/wait.js';
 
 /**
- * Whether an error is the cluster's doing: something in a guest failed or took too long, while the hypervisor is in
- * good order. Anything else gives no verdict, and must not count in a failure rate.
+ * Whether an error is the cluster's doing: something in a guest failed or took too long, while the hypervisor and its
+ * libvirt are in good order. Anything else gives no verdict, and must not count in a failure rate.
  */
-export async function isClusterFault(hypervisor: Host, error: unknown): Promise<boolean> {
-  const inGuest = (error instanceof CommandError || error instanceof ContactError) && error.host !== hypervisor.name;
+export async function isClusterFault(
+  { host, layout }: Pick<Site, 'host' | 'layout'>,
+  error: unknown,
+): Promise<boolean> {
+  const named = error instanceof CommandError || error instanceof ContactError;
+  const inGuest = named && layout.guests.some(({ name }) => name === error.host);
   if (!(inGuest || error instanceof TimeoutError || error instanceof UnreachableError)) return false;
-  return hypervisor.run(['true'], { timeoutMs: 10 * SECOND }).then(
+  return virsh(host, ['version'], { timeoutMs: 30 * SECOND }).then(
     () => true,
     () => false,
   );

@@ -5,7 +5,6 @@ import { powerOn } from '../libvirt/power.js';
 import { all } from '../support/wait.js';
 import { saveCheckpoint } from './checkpoints.js';
 import type { Hypervisor } from './hypervisor.js';
-import { holdLease, requireIdle } from './lease.js';
 import { openSite } from './site.js';
 import type { ClusterState } from './state.js';
 
@@ -16,8 +15,6 @@ export async function checkpointAndResume(
   name: string,
   { signal, say }: Work,
 ): Promise<void> {
-  await requireIdle(hypervisor, state.name);
-  const endLease = await holdLease(hypervisor, state.name);
   const site = await openSite(hypervisor, state);
   const { guests } = state.layout;
   try {
@@ -30,6 +27,5 @@ export async function checkpointAndResume(
     await waitUntilRestored(site, signal);
   } finally {
     await site.close();
-    await endLease();
   }
 }

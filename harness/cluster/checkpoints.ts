@@ -12,7 +12,7 @@ import type { Plan } from '../topology/types.js';
 import type { Hypervisor } from './hypervisor.js';
 import type { Ingredients } from './lifecycle.js';
 import { keyFiles } from './site.js';
-import { clusterDir, namesIn, requireName, type ClusterState } from './state.js';
+import { clusterDir, readEach, requireName, type ClusterState } from './state.js';
 
 /** `checkpoint.json` in a checkpoint's folder on the hypervisor, beside the disks and keys. */
 export interface Checkpoint {
@@ -53,7 +53,7 @@ export async function readCheckpoints(hypervisor: Hypervisor): Promise<Checkpoin
     if (checkpoint.version !== 1) throw new HarnessError(`${file} was written by a newer virtsoak`);
     return checkpoint;
   };
-  return Promise.all((await namesIn(hypervisor, 'checkpoints')).map(read));
+  return readEach(hypervisor, 'checkpoints', read);
 }
 
 export async function readCheckpoint(hypervisor: Hypervisor, name: string): Promise<Checkpoint> {

@@ -1,6 +1,7 @@
 import type { Host } from '../host/host.js';
 import { localHost } from '../host/local.js';
 import { remoteHost } from '../host/remote.js';
+import { parseSshUrl } from '../host/ssh-url.js';
 import type { Work } from '../lab/cache.js';
 import { openLab } from '../lab/lab.js';
 import { UsageError } from '../support/errors.js';
@@ -12,9 +13,9 @@ export interface Hypervisor {
 }
 
 export function requireHostSpec(spec: string): void {
-  if (spec !== 'lab' && spec !== 'local' && !spec.startsWith('ssh://')) {
-    throw new UsageError(`--host takes lab, local or ssh://user@name:port, not "${spec}"; did you mean ssh://${spec}?`);
-  }
+  if (spec.startsWith('ssh://')) parseSshUrl(spec);
+  // What was typed is not repeated, since it may hold a password.
+  else if (spec !== 'lab' && spec !== 'local') throw new UsageError('--host takes lab, local or ssh://user@name:port');
 }
 
 export async function openHypervisor(spec: string, work: Work): Promise<Hypervisor> {

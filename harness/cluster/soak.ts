@@ -7,8 +7,11 @@ import { sleep } from '../support/wait.js';
 
 const turnoverMs = 30 * SECOND;
 
-export async function rollNodes(work: Maintenance): Promise<void> {
-  for (const { name } of work.site.plan.nodes) await rollNode(work, name);
+export async function rollNodes(work: Maintenance, beforeDrain?: (node: string) => Promise<void>): Promise<void> {
+  for (const { name } of work.site.plan.nodes) {
+    await beforeDrain?.(name);
+    await rollNode(work, name);
+  }
   await waitForAddons(work.site, work.signal);
 }
 

@@ -58,16 +58,25 @@ export async function readState(hypervisor: Hypervisor, name: string): Promise<C
   return state;
 }
 
-export async function readStates(hypervisor: Hypervisor): Promise<ClusterState[]> {
-  const states: ClusterState[] = [];
-  for (const name of await namesIn(hypervisor, 'clusters')) {
-    const state = await readState(hypervisor, name).catch(async (error: unknown) => {
-      // Its owner may have removed it since the listing.
-      if ((await namesIn(hypervisor, 'clusters')).includes(name)) throw error;
-    });
-    if (state) states.push(state);
+/** Reads each entry of a folder but those that their owners have removed since the listing. */
+export async function readEach<Entry>(
+  hypervisor: Hypervisor,
+  folder: 'clusters' | 'checkpoints',
+  read: (name: string) => Promise<Entry>,
+): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const name of await namesIn(hypervisor, folder)) {
+    try {
+      entries.push(await read(name));
+    } catch (error) {
+      if ((await namesIn(hypervisor, folder)).includes(name)) throw error;
+    }
   }
-  return states;
+  return entries;
+}
+
+export function readStates(hypervisor: Hypervisor): Promise<ClusterState[]> {
+  return readEach(hypervisor, 'clusters', (name) => readState(hypervisor, name));
 }
 
 function writeState({ host }: Hypervisor, dir: string, state: ClusterState): Promise<void> {
@@ -117,7 +126,7 @@ export async function claim(
       version: 1,
       name,
       createdAt: new Date().toISOString(),
-      createdBy: `${os.userInfo().username}@${os.hostname()}`,
+      createdBy: `${process.env.USER ?? process.getuid?.()}@${os.hostname()}`,
       kept: false,
       expiresAt: null,
       release: null,

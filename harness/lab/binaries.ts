@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { localHost } from '../host/local.js';
 import { HarnessError, messageOf } from '../support/errors.js';
 import { MINUTE } from '../support/units.js';
+import { withDeadline } from '../support/wait.js';
 import type { Work } from './cache.js';
 
 export const nodeBinaries = ['kubeadm', 'kubelet', 'kubectl'] as const;
@@ -48,9 +49,12 @@ export async function downloadBinaries(version: string, bin: string, signal: Abo
   await localHost().run(['tar', '--extract', '--gzip', '--file', archive, '--directory', bin, 'coredns'], { signal });
 }
 
+function download(url: string, file: string, signal: AbortSignal): Promise<void> {
+  return withDeadline(url, { timeoutMs: fetchLimit, signal }, (stop) => fetchChecked(url, file, stop));
+}
+
 /** Both projects publish a file's SHA-256 beside it. */
-async function download(url: string, file: string, stop: AbortSignal): Promise<void> {
-  const signal = AbortSignal.any([stop, AbortSignal.timeout(fetchLimit)]);
+async function fetchChecked(url: string, file: string, signal: AbortSignal): Promise<void> {
   const get = async (address: string): Promise<Response> => {
     const response = await fetch(address, { signal }).catch((error: Error) => {
       throw new HarnessError(`${address}: ${messageOf(error.cause ?? error)}`);

@@ -33,7 +33,9 @@ export async function cached(name: string, inputs: unknown, build: (dir: string)
     await chmod(partial, 0o755);
     await build(partial);
     // Another command may have built the same thing meanwhile.
-    if (!existsSync(finished)) await rename(partial, finished);
+    await rename(partial, finished).catch((error: unknown) => {
+      if (!existsSync(finished)) throw error;
+    });
     return finished;
   } finally {
     await rm(partial, { recursive: true, force: true });

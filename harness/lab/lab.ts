@@ -23,7 +23,6 @@ export async function labHolds(what: 'clusters' | 'checkpoints'): Promise<boolea
 /** Joins the lab, starting it if need be. Closing the host stops the lab, unless a cluster or a command remains. */
 export async function openLab(work: Work): Promise<Host> {
   const local = localHost();
-  const image = path.join(await diskImage('hypervisor', work), 'root.img');
   const lease = path.join(labDir(), 'lease');
   await mkdir(labDir(), { recursive: true });
   await appendFile(lease, '');
@@ -36,6 +35,7 @@ export async function openLab(work: Work): Promise<Host> {
     const socketPath = path.join(runDir(), 'ssh.sock');
     const keeper = await local.run(['flock', '--nonblock', path.join(runDir(), 'alive'), 'true'], { mayFail: true });
     if (keeper.code !== 1 || !existsSync(socketPath)) {
+      const image = path.join(await diskImage('hypervisor', work), 'root.img');
       const args = [runDir(), labDir(), imagesDir(), image, owner()];
       await runAsRoot('start the lab', labScript('launch.sh'), args, work.signal);
     }

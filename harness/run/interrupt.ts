@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { exitCodes } from '../support/errors.js';
+import { isatty } from 'node:tty';
+import { exitCodes, HarnessError } from '../support/errors.js';
 import { SECOND } from '../support/units.js';
 
 export class Interrupted extends Error {
@@ -19,8 +20,11 @@ export async function interruptible(
 ): Promise<number> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
+  const onTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor));
   let firstAt = 0;
   const handle = (name: NodeJS.Signals): void => {
+    // Node undoes nohup, which is plain to see from there being no terminal to lose.
+    if (name === 'SIGHUP' && !onTerminal) return;
     if (!controller.signal.aborted) {
       firstAt = performance.now();
       // A closed terminal is as good a reason to clean up as a request to end.
@@ -32,11 +36,16 @@ export async function interruptible(
     }
   };
   const names = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  // Node would exit 1, which means that a check failed, and leave the cluster behind.
+  const crash = (error: Error): void =>
+    controller.abort(new HarnessError(`the harness crashed: ${error.stack ?? String(error)}`));
+  process.on('uncaughtException', crash);
   for (const name of names) process.on(name, handle);
   const interruptedCode = (): number | undefined =>
     exitCodes[(controller.signal.reason as Interrupted | undefined)?.signal as 'SIGINT'];
   try {
     const code = await command(controller.signal);
+    if (code === exitCodes.passed) controller.signal.throwIfAborted();
     return interruptedCode() ?? code;
   } catch (error) {
     const code = interruptedCode();
@@ -44,5 +53,6 @@ export async function interruptible(
     return code;
   } finally {
     for (const name of names) process.off(name, handle);
+    process.off('uncaughtException', crash);
   }
 }

@@ -8,7 +8,7 @@ import { upgrade, type Maintenance } from '../distros/kubeadm/upgrade.js';
 import type { Site } from '../distros/site.js';
 import type { CheckResult } from '../history/judgement.js';
 import { readText, writeText } from '../host/files.js';
-import { HarnessError, UsageError } from '../support/errors.js';
+import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { HOUR, MINUTE, parseDuration, SECOND } from '../support/units.js';
 import { sleep } from '../support/wait.js';
 import type { PhaseOptions } from './phases.js';
@@ -40,7 +40,7 @@ export function callHook({ call }: Worker, hook: HookId | undefined): ((node: st
 }
 
 export function blameOn(site: Site, signal: AbortSignal): PhaseOptions {
-  return { signal, isClusterFault: async (error) => error instanceof HookError || isClusterFault(site.host, error) };
+  return { signal, isClusterFault: async (error) => error instanceof HookError || isClusterFault(site, error) };
 }
 
 /** Does what one of a suite's workers asks. */
@@ -75,11 +75,15 @@ export function operationsFor(stage: Stage, worker: Worker): ClusterHandlers {
       const version = /^v?(\d+\.\d+\.\d+)$/.exec(typed)?.[1];
       if (version === undefined) throw new UsageError(`"${typed}" is not a Kubernetes release such as 1.34.3`);
       await phases.run('upgrade', { ...blame, release: version }, async () => {
-        await upgrade(maintenance, await stageRelease(site, version, { signal, say }), callHook(worker, beforeDrain));
+        const release = await stageRelease(site, version, { signal, say }).catch((error: unknown) => {
+          throw new HarnessError(`Kubernetes ${version} could not be had: ${messageOf(error)}`);
+        });
+        await upgrade(maintenance, release, callHook(worker, beforeDrain));
         await stage.upgraded(version);
       });
     },
-    rollNodes: () => phases.run('roll', blame, () => rollNodes(maintenance)),
+    rollNodes: ({ beforeDrain }) =>
+      phases.run('roll', blame, () => rollNodes(maintenance, callHook(worker, beforeDrain))),
     soak({ duration, rollAfter }) {
       const durationMs = parseDuration(duration);
       const rollAfterMs = rollAfter === undefined ? undefined : parseDuration(rollAfter);
@@ -99,7 +103,7 @@ export function operationsFor(stage: Stage, worker: Worker): ClusterHandlers {
       const doubts = checks
         .filter(({ verdict }) => verdict === 'unknown')
         .map(({ id, reason }) => `${id} is unknown: ${reason}`);
-      if (failures.length === 0 && doubts.length > 0) suite.excuseTest();
+      if (failures.length === 0) for (const doubt of doubts) suite.excuse(doubt);
       return [...failures, ...doubts];
     },
     async waitForFailure({ check, within }) {
@@ -115,8 +119,8 @@ export function operationsFor(stage: Stage, worker: Worker): ClusterHandlers {
         signal.throwIfAborted();
         return await handler(argument);
       } catch (error) {
-        // A test that fails because the host did says nothing about the cluster.
-        if (error instanceof HarnessError && !(await isClusterFault(site.host, error))) suite.excuseTest();
+        // A test that fails because the host did, or because it asked for what cannot be, says nothing about the cluster.
+        if (!(await blame.isClusterFault?.(error))) suite.excuse(messageOf(error));
         throw error;
       }
     })();

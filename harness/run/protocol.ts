@@ -47,7 +47,7 @@ export interface ClusterApi {
   writeFile(call: { node: string; path: string; text: string }): void;
   kubectl(call: { args: readonly string[]; input?: string }): string;
   upgradeTo(call: { release: string; beforeDrain?: HookId }): void;
-  rollNodes(call: null): void;
+  rollNodes(call: { beforeDrain?: HookId }): void;
   soak(call: { duration: string; rollAfter?: string }): void;
   waitUntilReady(call: null): void;
   inject(fault: Fault): number;

@@ -31,7 +31,7 @@ export function runAndPrint(
     const { record, dir, kept } = outcome;
     surroundings.progress.close();
     process.stdout.write(`${choice.json ? JSON.stringify({ ...record, dir, kept }, null, 2) : describeRun(outcome)}\n`);
-    appendJobSummary(outcome);
+    await appendJobSummary(outcome);
     return exitCodeOf(record.verdict);
   });
 }

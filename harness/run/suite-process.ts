@@ -61,7 +61,8 @@ export async function spawnSuite(
       clearTimeout(timer);
       killGroup();
       server.close();
-      await rm(scratch, { recursive: true, force: true });
+      // What a suite made there and cannot be removed must not keep the cluster from its teardown.
+      await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
     },
   };
 }

@@ -1,11 +1,14 @@
 import type { Socket } from 'node:net';
-import type { CaseOutcome, CaseRecord } from '../history/run-record.js';
-import { UsageError } from '../support/errors.js';
+import type { CaseRecord } from '../history/run-record.js';
+import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { printable } from '../support/text.js';
-import type { Attach, ClusterApi, ReporterApi, SuiteEnvironment, TestResult, WorkerApi } from './protocol.js';
+import { formatDuration, HOUR, MINUTE } from '../support/units.js';
+import { untilAborted, withDeadline } from '../support/wait.js';
+import type { Attach, ClusterApi, ReporterApi, SuiteEnvironment, WorkerApi } from './protocol.js';
 import { connectPeer, type Call, type Handlers } from './rpc.js';
 import type { SuiteFile } from './suite-file.js';
 import { spawnSuite } from './suite-process.js';
+import { createTestBook } from './test-book.js';
 
 /** One worker of a suite. `signal` aborts when it has gone. */
 export interface Worker {
@@ -24,8 +27,8 @@ export interface Suite {
   serve(handlersFor: (worker: Worker) => ClusterHandlers, print: (text: string) => void): void;
   /** Lets the tests start, and settles when they have ended. */
   begin(): Promise<void>;
-  /** Says that the present test, if it fails, does so through no fault of the cluster. */
-  excuseTest(): void;
+  /** Says that a test that fails with this message does so through no fault of the cluster. */
+  excuse(message: string): void;
   /** Ends the suite. Tests that have not ended are cut short. */
   stop(): Promise<void>;
   /** Takes no more results, because what fails from now on fails for having been stopped. */
@@ -51,6 +54,10 @@ const methods = [
   'waitForFailure',
 ] as const satisfies readonly (keyof ClusterHandlers)[];
 
+const loadLimit = 2 * MINUTE;
+/** A suite that has asked for nothing in this long, and waits for nothing, hangs. */
+const idleLimit = HOUR;
+
 /**
  * Starts a suite and holds it where its first test asks for the cluster. So a suite that does not load, or has nothing
  * to run, is refused before anything is built.
@@ -69,10 +76,27 @@ export async function loadSuite(
   let open: () => void = () => undefined;
   const opened = new Promise<void>((resolve) => (open = resolve));
 
+  let busy = 0;
+  let idleTimer: NodeJS.Timeout | undefined;
+  const working = async <Result>(by: 1 | -1, work: () => Result): Promise<Awaited<Result>> => {
+    busy += by;
+    idleTimer?.refresh();
+    try {
+      return await work();
+    } finally {
+      busy -= by;
+      idleTimer?.refresh();
+    }
+  };
+
   const accept = (socket: Socket): void => {
     const gone = new AbortController();
     socket.on('close', () => gone.abort(new Error('the suite ended without waiting for this')));
-    const forwarded = methods.map((method) => [method, (argument: never) => handlersFor?.(worker)[method](argument)]);
+    let handlers: ClusterHandlers | undefined;
+    const forwarded = methods.map((method) => [
+      method,
+      (argument: never) => working(1, () => (handlers ??= handlersFor?.(worker))?.[method](argument)),
+    ]);
     const call = connectPeer<ClusterApi & ReporterApi, WorkerApi>(socket, {
       ...(Object.fromEntries(forwarded) as ClusterHandlers),
       ...book.reporter,
@@ -83,23 +107,24 @@ export async function loadSuite(
         await opened;
       },
     });
-    const worker: Worker = { call, signal: gone.signal };
+    // A step that waits for one of the suite's hooks is not at work.
+    const worker: Worker = {
+      call: (method, argument) => working(-1, () => call(method, argument)),
+      signal: gone.signal,
+    };
   };
 
   const child = await spawnSuite({ ...environment, file }, accept);
-  const interrupted = new Promise<undefined>((resolve) =>
-    signal.addEventListener('abort', () => resolve(undefined), { once: true }),
-  );
-  const first = signal.aborted
-    ? undefined
-    : await Promise.race([firstAsked, child.exited.then(() => undefined), interrupted]);
+  const loading = Promise.race([firstAsked, child.exited.then(() => undefined)]);
+  const first = await withDeadline('its first test', { timeoutMs: loadLimit, signal }, (stop) =>
+    untilAborted(stop, loading),
+  ).catch((error: unknown) => void book.errors.push(messageOf(error)));
   if (first === undefined) {
     await child.stop();
     signal.throwIfAborted();
     const reasons = [...book.errors, ...book.records().flatMap(({ message }) => message ?? [])];
-    const fallback =
-      (await child.exited).output.trim() || 'it must import `test` from virtsoak, and not skip every test';
-    throw new UsageError(`the suite ${name} has no test to run: ${reasons.join('\n') || fallback}`);
+    const fallback = (await child.exited).output.trim() || 'it has no test that is from virtsoak and not skipped';
+    throw new UsageError(`the suite ${name} cannot run: ${reasons.join('\n') || fallback}`);
   }
 
   return {
@@ -112,13 +137,21 @@ export async function loadSuite(
     async begin() {
       book.restartClock();
       open();
-      const { code, output } = await child.exited;
+      const hung = new Promise<never>((_, reject) => {
+        idleTimer = setTimeout(
+          () =>
+            busy > 0 ||
+            reject(new HarnessError(`the suite hangs: it has done nothing for ${formatDuration(idleLimit)}`)),
+          idleLimit,
+        ).unref();
+      });
+      const { code, output } = await Promise.race([child.exited, hung]).finally(() => clearTimeout(idleTimer));
       const explained =
         book.errors.length > 0 || book.records().some(({ outcome }) => outcome === 'failed' || outcome === 'error');
       if (code !== 0 && !explained)
         book.reporter.crashed(`Playwright ended with ${code ?? 'a signal'}\n${output}`.trim());
     },
-    excuseTest: book.excuse,
+    excuse: book.excuse,
     freeze: book.freeze,
     stop() {
       book.freeze();
@@ -126,54 +159,5 @@ export async function loadSuite(
     },
     tests: book.records,
     errors: () => book.errors,
-  };
-}
-
-interface TestBook {
-  readonly reporter: Omit<ReporterApi, 'printed'>;
-  readonly errors: string[];
-  readonly records: () => CaseRecord[];
-  readonly restartClock: () => void;
-  readonly excuse: () => void;
-  readonly freeze: () => void;
-}
-
-function createTestBook(): TestBook {
-  const records = new Map<string, CaseRecord>();
-  const errors: string[] = [];
-  let began = Date.now();
-  let excused = false;
-  let frozen = false;
-  const note = (name: string, outcome: CaseOutcome, message?: string): void => {
-    if (frozen) return;
-    records.set(name, {
-      name,
-      outcome,
-      startedAt: new Date(began).toISOString(),
-      durationMs: Date.now() - began,
-      message,
-    });
-  };
-  const outcomeOf = ({ status }: TestResult): CaseOutcome =>
-    status === 'interrupted' ? 'cut-short' : status === 'failed' && excused ? 'error' : status;
-  const restartClock = (): void => {
-    began = Date.now();
-    excused = false;
-  };
-  return {
-    reporter: {
-      listed(tests) {
-        for (const name of tests)
-          records.set(name, { name, outcome: 'cut-short', startedAt: new Date().toISOString(), durationMs: 0 });
-      },
-      began: restartClock,
-      ended: (result) => note(result.name, outcomeOf(result), result.message && printable(result.message)),
-      crashed: (message) => void (frozen || errors.push(printable(message))),
-    },
-    errors,
-    records: () => [...records.values()],
-    restartClock,
-    excuse: () => void (excused = true),
-    freeze: () => void (frozen = true),
   };
 }

@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { jobSummary } from '../../reports/job-summary.js';
 import { describeJudgement } from '../../reports/story.js';
 import type { Verdict } from '../history/judgement.js';
@@ -49,7 +49,11 @@ export function describeRun({ record, dir, kept }: RunOutcome): string {
   return printable(`\n${sections.filter(Boolean).join('\n\n')}`);
 }
 
-export function appendJobSummary({ record }: RunOutcome): void {
+/** A summary that cannot be written does not change the run's exit code. */
+export async function appendJobSummary({ record }: RunOutcome): Promise<void> {
   const file = process.env.GITHUB_STEP_SUMMARY;
-  if (file) appendFileSync(file, jobSummary(record));
+  if (!file) return;
+  await appendFile(file, jobSummary(record)).catch((error: Error) =>
+    process.stderr.write(`warning: no job summary: ${error.message}\n`),
+  );
 }

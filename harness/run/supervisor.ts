@@ -12,6 +12,7 @@ import type { RunRecord } from '../history/run-record.js';
 import { messageOf, UsageError } from '../support/errors.js';
 import { packageVersion } from '../support/package.js';
 import { MINUTE } from '../support/units.js';
+import { untilAborted } from '../support/wait.js';
 import { Interrupted } from './interrupt.js';
 import { blameOn, callHook, operationsFor } from './operations.js';
 import type { RunRequest } from './request.js';
@@ -138,7 +139,7 @@ async function conduct(
       command: request.command,
       phases: watch.phases.records(),
       tests: suite?.tests() ?? [],
-      errors: [...errors, ...(suite?.errors() ?? [])],
+      errors: [...new Set([...errors, watch.breakage() ?? [], suite?.errors() ?? []].flat())],
     } as const;
     const redacted = JSON.parse(watch.evidence.redact(JSON.stringify(facts))) as typeof facts;
     return writeResults(dir, redacted, status === 'running' ? undefined : watch.timeline, request.junitDialect);
@@ -150,7 +151,7 @@ async function conduct(
 
   watch.recorder.emit(clusterObservation(plan));
   report('running');
-  watch.signal.addEventListener('abort', () => suite?.freeze());
+  watch.signal.addEventListener('abort', () => suite?.freeze(), { once: true });
   let status: RunRecord['status'] = 'finished';
   try {
     await untilAborted(
@@ -165,20 +166,19 @@ async function conduct(
       error instanceof Stopped || watch.phases.records().some(({ outcome }) => outcome === 'failed');
     status = error instanceof Interrupted ? 'interrupted' : clusterFailed ? 'stopped' : 'broken';
     if (status === 'broken') noteError(error);
-    // CI systems kill soon after they ask a job to end, so this comes before anything that takes time.
-    report(status);
     if (error instanceof Interrupted)
       run.progress.say(`${error.message}: collecting and tearing down; Ctrl-C again leaves at once`);
   }
 
+  // CI systems kill soon after they ask a job to end, so this comes before anything that takes time.
+  const reportSoFar = (): RunRecord => report(status === 'finished' ? 'running' : status);
+  reportSoFar();
   watch.rest();
-  const recordingBroke = status === 'finished' && watch.signal.aborted;
-  if (recordingBroke) noteError(watch.signal.reason);
   watch.stop(new Error('the run has ended'));
   await suite?.stop();
   await Promise.allSettled(run.pending);
   await gather(run).catch(noteError);
-  const { verdict, checks, phases } = report(status === 'finished' ? 'running' : status);
+  const { verdict, checks, phases } = reportSoFar();
   const built =
     status === 'finished' &&
     phases.every(({ outcome }) => outcome === 'passed') &&
@@ -188,7 +188,7 @@ async function conduct(
   const keep = { never: false, failed, built }[request.keep.when] && !run.interrupt.aborted;
   const kept = await leave(run, keep).catch((error: unknown) => (noteError(error), true));
   watch.recorder.close();
-  return { dir, record: report(run.interrupt.aborted ? 'interrupted' : status), kept };
+  return { dir, record: report(run.interrupt.reason instanceof Interrupted ? 'interrupted' : status), kept };
 }
 
 function track<Result>({ pending }: Run, work: Promise<Result>): Promise<Result> {
@@ -198,19 +198,12 @@ function track<Result>({ pending }: Run, work: Promise<Result>): Promise<Result>
   return work;
 }
 
-function untilAborted(signal: AbortSignal, work: Promise<unknown>): Promise<unknown> {
-  signal.throwIfAborted();
-  return Promise.race([
-    work,
-    new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason as Error))),
-  ]);
-}
-
 /** Gets the cluster to where tests can start, with the recorder running. */
 async function acquire(run: Run): Promise<void> {
   const { request, suite, watch, progress } = run;
   const { signal, phases, recorder } = watch;
   const { origin, topology } = request;
+  signal.throwIfAborted();
   const hypervisor = await run.hypervisor();
   const tenancy = (run.tenancy = createTenancy(hypervisor, request));
   const reached = (release: string | null): Promise<void> => updateState(hypervisor, request.cluster, { release });
@@ -267,8 +260,9 @@ async function acquire(run: Run): Promise<void> {
 /** Ends the recording and saves the cluster's last state. It has its own deadlines, and runs whatever stopped the run. */
 async function gather({ site, watch }: Run): Promise<void> {
   if (site === undefined) return;
+  // The sources stop last, so that no time passes in the history that nothing was watching.
   await watch.phases.run('collect', {}, () =>
-    Promise.all([watch.recorder.stopSources(), collect(site, watch.evidence.write)]),
+    collect(site, watch.evidence.write).finally(() => watch.recorder.stopSources()),
   );
 }
 

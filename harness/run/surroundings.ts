@@ -1,4 +1,5 @@
 import { openHypervisor, requireHostSpec, type Hypervisor } from '../cluster/hypervisor.js';
+import { messageOf } from '../support/errors.js';
 import { shellLine } from '../support/text.js';
 import { interruptible } from './interrupt.js';
 import { createProgress, type Progress } from './progress.js';
@@ -35,7 +36,12 @@ export function withSurroundings(
       return await command({ hypervisor, interrupt, progress, unfinished });
     } finally {
       progress.close();
-      await (await opened?.catch(() => undefined))?.host.close();
+      // The exit code is the run's, whatever happens after it.
+      await (
+        await opened?.catch(() => undefined)
+      )?.host
+        .close()
+        .catch((error: unknown) => progress.say(`warning: ${messageOf(error)}`));
     }
   }, leftBehind);
 }

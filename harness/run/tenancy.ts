@@ -1,11 +1,13 @@
 import { checkpointDir, copyFiles, credentialFiles, markUsed, readCheckpoints } from '../cluster/checkpoints.js';
 import type { Hypervisor } from '../cluster/hypervisor.js';
-import { holdLease, requireIdle } from '../cluster/lease.js';
+import { keepLease, takeLease } from '../cluster/lease.js';
 import { boot, destroy, type Ingredients } from '../cluster/lifecycle.js';
 import { makeKeys, openSite, type OpenSite } from '../cluster/site.js';
 import { claim, clusterDir, readState, updateState, type ClusterState } from '../cluster/state.js';
 import type { Site } from '../distros/site.js';
 import { chooseSubnet } from '../libvirt/subnet.js';
+import { uuidsOf } from '../libvirt/virsh.js';
+import { HarnessError } from '../support/errors.js';
 import { parseDuration } from '../support/units.js';
 import type { RunRequest } from './request.js';
 
@@ -27,9 +29,14 @@ export function createTenancy(hypervisor: Hypervisor, { cluster: name, origin, t
 
   const takeState = async (signal: AbortSignal): Promise<ClusterState> => {
     if (origin.kind === 'attach') {
-      await requireIdle(hypervisor, name);
+      const kept = await readState(hypervisor, name);
+      const running = await uuidsOf(hypervisor.host, 'list', 'active');
+      if (!kept.layout.guests.some(({ uuid }) => running.has(uuid))) {
+        throw new HarnessError(`no guest of ${name} is running, as after a reboot of its host; remove it with down`);
+      }
+      endLease = await takeLease(hypervisor, name);
       // The run's own limits and upgrades, on the cluster's machines.
-      return { ...(await readState(hypervisor, name)), plan: topology.plan };
+      return { ...kept, plan: topology.plan };
     }
     // The addresses are in a checkpoint's certificates, so it needs its own subnet, and new clusters leave that free.
     const cidr = origin.kind === 'restore' ? origin.checkpoint.cluster.layout.network.cidr : topology.plan.network.cidr;
@@ -46,7 +53,7 @@ export function createTenancy(hypervisor: Hypervisor, { cluster: name, origin, t
   return {
     async take(signal) {
       state = await takeState(signal);
-      endLease = await holdLease(hypervisor, name);
+      endLease ??= keepLease(hypervisor, name);
       if (origin.kind === 'install') await makeKeys(hypervisor, dir, signal);
       if (origin.kind === 'restore') {
         await markUsed(hypervisor, origin.checkpoint);

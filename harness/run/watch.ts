@@ -21,6 +21,8 @@ export interface Watch {
   readonly signal: AbortSignal;
   readonly stop: (reason: Error) => void;
   readonly judgement: () => Judgement;
+  /** The first failure of the recording or the judging, whenever it came. */
+  readonly breakage: () => string | undefined;
   /** Stops looking for new findings. */
   readonly rest: () => void;
 }
@@ -41,6 +43,9 @@ export function startWatch({ runDir, settings, progress, interrupt, failing }: W
   const judge = createJudge(settings);
   const timeline = createTimeline();
   const evidence = createEvidence(runDir);
+  let breakage: HarnessError | undefined;
+  const broke = (error: unknown): void =>
+    stopper.abort((breakage ??= new HarnessError(`the recording failed: ${messageOf(error)}`)));
   const recorder = createRecorder({
     runDir,
     evidence,
@@ -48,7 +53,7 @@ export function startWatch({ runDir, settings, progress, interrupt, failing }: W
     observe(observation) {
       for (const each of [judge, timeline, progress]) each.observe(observation);
     },
-    broke: (error) => stopper.abort(new HarnessError(`the recording failed: ${messageOf(error)}`)),
+    broke,
   });
 
   const announced = new Set<string>();
@@ -63,7 +68,13 @@ export function startWatch({ runDir, settings, progress, interrupt, failing }: W
       if (verdict === 'fail') failing(id);
     }
   };
-  const timer = setInterval(look, SECOND);
+  const timer = setInterval(() => {
+    try {
+      look();
+    } catch (error) {
+      broke(error);
+    }
+  }, SECOND);
 
   return {
     recorder,
@@ -73,6 +84,7 @@ export function startWatch({ runDir, settings, progress, interrupt, failing }: W
     signal,
     stop: (reason) => stopper.abort(reason),
     judgement: () => judge.judgement(),
+    breakage: () => breakage?.message,
     rest: () => clearInterval(timer),
   };
 }

@@ -46,21 +46,25 @@ export function apiWatch(endpoint: () => Promise<Endpoint>, resource: Resource):
     };
 
     const watch = async (api: Endpoint, signal: AbortSignal): Promise<void> => {
-      const query = `watch=1&allowWatchBookmarks=true&timeoutSeconds=${watchSeconds}&resourceVersion=${version}`;
+      // A version that has expired is refused only after the 200, so a gap is filled when an event or the end arrives.
+      const seconds = contact.isLost() ? 1 : watchSeconds;
+      const query = `watch=1&allowWatchBookmarks=true&timeoutSeconds=${seconds}&resourceVersion=${version}`;
       const response = await openGet(api, `${resource.path}?${query}`, signal, 5 * SECOND);
       try {
         if (response.statusCode === expired) version = undefined;
         if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
-        contact.made(true);
         for await (const line of createInterface({ input: response })) {
           const event = JSON.parse(line) as WatchEvent;
           if (event.type === 'ERROR') {
             version = undefined;
             throw new Error(event.object.message);
           }
+          contact.made(true);
           if (event.type !== 'BOOKMARK') mirror.update(event.object, event.type === 'DELETED');
           version = event.object.metadata.resourceVersion;
         }
+        if (!response.complete) throw new Error('the watch was cut');
+        contact.made(true);
       } finally {
         response.destroy();
       }

@@ -1,6 +1,7 @@
 import type { Millis, SourceName } from '../history/observation.js';
 import type { Host } from '../host/host.js';
 import { SECOND } from '../support/units.js';
+import { withDeadline } from '../support/wait.js';
 import { repeat, trackContact, type LogEntry, type Source } from './source.js';
 
 /** A log on a node that can be read again from where it was left. It keeps that place itself. */
@@ -23,11 +24,7 @@ export function nodeLog(guest: Host, log: ResumableLog, from: 'start' | 'now'): 
     const contact = trackContact(context, log.source, guest.name);
     let skip = from === 'now';
 
-    const read = async (follow: boolean, signal: AbortSignal): Promise<void> => {
-      const offset = await clockOffset(guest, context.now, signal);
-      if (skip) await log.skipToEnd(guest, signal);
-      skip = false;
-      if (follow) contact.made(true);
+    const read = async (follow: boolean, offset: number, signal: AbortSignal): Promise<void> => {
       for await (const lines of guest.lines(log.command(follow), { signal })) {
         const entries = lines.flatMap((line) => log.take(line) ?? []);
         const now = context.now();
@@ -36,13 +33,22 @@ export function nodeLog(guest: Host, log: ResumableLog, from: 'start' | 'now'): 
           entries.map((entry) => ({ ...entry, node: guest.name, at: Math.min(now, entry.at + offset) || now })),
         );
       }
-      if (follow) throw new Error('the log ended');
+    };
+    /** A gap is filled only once the log has been read to its end. */
+    const catchUp = async (signal: AbortSignal): Promise<number> => {
+      const offset = await clockOffset(guest, context.now, signal);
+      await (skip ? log.skipToEnd(guest, signal) : read(false, offset, signal));
+      skip = false;
       contact.made(true);
+      return offset;
     };
 
-    await repeat(context, contact, () => read(true, context.signal));
+    await repeat(context, contact, async () => {
+      await read(true, await catchUp(context.signal), context.signal);
+      throw new Error('the log ended');
+    });
     // The lines just before the end are those that explain it. A node that is away stays in its gap.
-    await read(false, AbortSignal.timeout(lastReadMs)).catch(() => undefined);
+    await withDeadline('the last lines', { timeoutMs: lastReadMs }, catchUp).catch(() => undefined);
   };
 }
 

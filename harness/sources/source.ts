@@ -26,6 +26,7 @@ export type Source = (context: SourceContext) => Promise<void>;
 export interface Contact {
   lost(error: unknown): void;
   made(filled: boolean): void;
+  isLost(): boolean;
 }
 
 /** Records the gaps of one source. It starts in one, since nothing is known before first contact. */
@@ -42,6 +43,7 @@ export function trackContact({ emit, signal }: SourceContext, source: SourceName
       if (inGap) emit({ kind: 'gap', source, subject, state: 'closed', filled });
       inGap = false;
     },
+    isLost: () => inGap,
   };
 }
 

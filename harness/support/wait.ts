@@ -73,3 +73,16 @@ export async function withDeadline<Result>(
     signal?.removeEventListener('abort', follow);
   }
 }
+
+/** Stops waiting for `work`, which goes on, when the signal aborts. */
+export function untilAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    else signal.addEventListener('abort', abort, { once: true });
+    work
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort))
+      .catch(reject);
+  });
+}

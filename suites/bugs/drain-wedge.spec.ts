@@ -1,6 +1,11 @@
 import { expect, test, type Cluster, type ClusterNode } from '../../harness/index.js';
+import { refuseUnless, setting } from '../setting.js';
 import { apply, bugStrikes, master } from './support.js';
 
+refuseUnless(
+  setting.nodes.filter(({ role }) => role === 'master').length === 3,
+  'it needs three masters, as lab-ha has',
+);
 test.use({ keepGoing: true });
 
 const guard = { namespace: 'virtsoak', name: 'etcd-guard' };
@@ -51,45 +56,49 @@ async function breakEtcd(cluster: Cluster, node: ClusterNode): Promise<void> {
 // An upgrade wrote an etcd manifest with an empty image. The first master's etcd never came back, so the guard's budget
 // blocked the second master's drain. The manifest reached that master all the same, and the quorum was lost. The fix
 // is a manifest that keeps its image.
+//
+// The bug lived in an upgrade's last stage, which drains and reboots each node, so that stage is what runs.
+// `--param upgrade=true` runs it inside a whole upgrade, at three times the cost.
 test('an upgrade keeps the quorum', async ({ cluster, params, random }) => {
-  const [first, second] = [master(cluster, 0), master(cluster, 1), master(cluster, 2)];
-  const [release] = cluster.upgrades;
-  if (release === undefined) throw new Error('this suite needs a topology with an upgrade');
-  const strikes = bugStrikes({ params, random });
+  const [first, second] = [master(cluster, 0), master(cluster, 1)];
+  const strikes = bugStrikes(random);
   await guardQuorum(cluster);
 
-  let wedge: (work: Promise<void>) => void = () => undefined;
-  const wedged = new Promise<void>((resolve) => (wedge = resolve));
-  const upgrade = cluster.upgradeTo(release, {
-    async beforeDrain(node) {
-      if (!strikes || node !== second) return;
-      await breakEtcd(cluster, first);
-      // Its guard goes as in a drain, and the next one never becomes ready.
-      await cluster.kubectl([
-        inNamespace,
-        'delete',
-        'pod',
-        '--force',
-        `--selector=app=${guard.name}`,
-        `--field-selector=spec.nodeName=${first.name}`,
-      ]);
-      await cluster.waitForFailure('static-pod-invalid', '5m');
-      await cluster.kubectl([
-        inNamespace,
-        'wait',
-        '--timeout=5m',
-        '--for=jsonpath={.status.disruptionsAllowed}=0',
-        `pdb/${guard.name}`,
-      ]);
-      wedge(loseQuorum());
-    },
-  });
   const loseQuorum = async (): Promise<void> => {
     await cluster.waitForFailure('drain-stuck', '1h');
     await breakEtcd(cluster, second);
     await cluster.waitForFailure('etcd-quorum', '5m');
   };
-  // A wedged upgrade never ends.
-  await Promise.race([upgrade, wedged]);
+  let wedge: (work: Promise<void>) => void = () => undefined;
+  const wedged = new Promise<void>((resolve) => (wedge = resolve));
+  const beforeDrain = async (node: ClusterNode): Promise<void> => {
+    if (!strikes || node !== second) return;
+    await breakEtcd(cluster, first);
+    // Its guard goes as in a drain, and the next one never becomes ready.
+    await cluster.kubectl([
+      inNamespace,
+      'delete',
+      'pod',
+      '--force',
+      `--selector=app=${guard.name}`,
+      `--field-selector=spec.nodeName=${first.name}`,
+    ]);
+    await cluster.kubectl([
+      inNamespace,
+      'wait',
+      '--timeout=5m',
+      '--for=jsonpath={.status.disruptionsAllowed}=0',
+      `pdb/${guard.name}`,
+    ]);
+    await cluster.waitForFailure('static-pod-invalid', '5m');
+    wedge(loseQuorum());
+  };
+
+  const rollout =
+    params.upgrade === 'true'
+      ? cluster.upgradeTo(cluster.upgrades[0] ?? '', { beforeDrain })
+      : cluster.rollNodes({ beforeDrain });
+  // A wedged rollout never ends.
+  await Promise.race([rollout, wedged]);
   await expect(cluster).toPassChecks();
 });

@@ -6,8 +6,8 @@ test.use({ keepGoing: true });
 // For a day pods restarted again and again while etcd rejected several connections a second, and every pod said
 // Running. The report shows no cause, so this is an analogue: a flood beside a failing liveness probe. The fix is a
 // probe that asks for something that is there, and a client that opens one connection in a while.
-test('etcd and the pods beside it stay calm', async ({ cluster, params, random, duration }) => {
-  const strikes = bugStrikes({ params, random });
+test('etcd and the pods beside it stay calm', async ({ cluster, random, duration }) => {
+  const strikes = bugStrikes(random);
   const probe = {
     httpGet: { port: 8080, path: strikes ? '/missing' : '/' },
     periodSeconds: 1,

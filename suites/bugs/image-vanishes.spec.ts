@@ -3,8 +3,8 @@ import { bugStrikes } from './support.js';
 
 // Hours into a cluster's life, pods went into ImagePullBackOff. The report names no cause, so this is an analogue: the
 // registry loses an image that every new pod asks it for. The fix keeps the image on the nodes and uses that copy.
-test('pods start after the registry has lost their image', async ({ cluster, params, random, duration }) => {
-  const strikes = bugStrikes({ params, random });
+test('pods start after the registry has lost their image', async ({ cluster, random, duration }) => {
+  const strikes = bugStrikes(random);
   if (!strikes) {
     const pull = ['ctr', '--namespace=k8s.io', 'images', 'pull', '--plain-http', `${cluster.registry}/workload:1`];
     for (const node of cluster.nodes) await node.exec(pull);

@@ -20,12 +20,12 @@ async function startBootstrapPod(cluster: Cluster, node: ClusterNode, grow: () =
 // that is not there yet. The fix grows the disk before the kubelet starts.
 test.use({
   keepGoing: true,
-  installHooks: ({ params, random }, use) =>
+  installHooks: ({ random }, use) =>
     use({
       async beforeKubelet(node, cluster) {
         if (node !== master(cluster, 0)) return;
         const small = await cluster.inject({ type: 'fill-disk', node: node.name, leave: '800MiB' });
-        if (!bugStrikes({ params, random })) await small.undo();
+        if (!bugStrikes(random)) await small.undo();
         bootstrap = startBootstrapPod(cluster, node, () => small.undo());
         bootstrap.catch(() => undefined);
       },

@@ -1,8 +1,9 @@
-import type { Cluster, ClusterNode, Fixtures } from '../../harness/index.js';
+import type { Cluster, ClusterNode } from '../../harness/index.js';
+import { refuseUnless, setting } from '../setting.js';
 
 export function master(cluster: Cluster, index: number): ClusterNode {
   const node = cluster.nodes.filter(({ role }) => role === 'master')[index];
-  if (node === undefined) throw new Error(`this suite needs at least ${index + 1} masters, as lab-ha has`);
+  if (node === undefined) throw new Error(`there is no master ${index}`);
   return node;
 }
 
@@ -22,12 +23,14 @@ export async function apply(cluster: Cluster, ...items: object[]): Promise<void>
   });
 }
 
+const { fixed = 'false', chance = '1' } = setting.params;
+refuseUnless(fixed === 'true' || fixed === 'false', `--param fixed takes true or false, not "${fixed}"`);
+refuseUnless(
+  chance !== '' && Number(chance) >= 0 && Number(chance) <= 1,
+  `--param chance takes a number from 0 to 1, not "${chance}"`,
+);
+
 /** Whether the bug is in this run: never with `--param fixed=true`, and otherwise with `--param chance` (1). */
-export function bugStrikes({ params, random }: Pick<Fixtures, 'params' | 'random'>): boolean {
-  const { fixed = 'false', chance = '1' } = params;
-  if (fixed !== 'true' && fixed !== 'false') throw new Error(`--param fixed takes true or false, not "${fixed}"`);
-  if (!(chance !== '' && Number(chance) >= 0 && Number(chance) <= 1)) {
-    throw new Error(`--param chance takes a number from 0 to 1, not "${chance}"`);
-  }
+export function bugStrikes(random: () => number): boolean {
   return fixed === 'false' && random() < Number(chance);
 }

@@ -20,8 +20,13 @@ export async function apiEndpoint(site: Site): Promise<Endpoint> {
 }
 
 /** For what is asked again and again: starting kubectl each time would take CPU from what is being waited for. */
-export async function getJson<Shape>(site: Site, path: string, signal: AbortSignal): Promise<Shape> {
-  const { status, body } = await httpGet(await apiEndpoint(site), path, signal, 10 * SECOND);
+export async function getJson<Shape>(
+  site: Site,
+  path: string,
+  signal: AbortSignal,
+  timeoutMs = 10 * SECOND,
+): Promise<Shape> {
+  const { status, body } = await httpGet(await apiEndpoint(site), path, signal, timeoutMs);
   if (status !== 200) throw new Error(`HTTP ${status} for ${path}: ${body.trim().slice(0, 300)}`);
   return JSON.parse(body) as Shape;
 }

@@ -5,6 +5,7 @@ import { scriptCommand } from '../../support/script.js';
 import { SECOND } from '../../support/units.js';
 import { withDeadline } from '../../support/wait.js';
 import type { Site } from '../site.js';
+import { getJson } from './api.js';
 import { servicesGuest } from './names.js';
 
 const script = 'harness/distros/kubeadm/shell/gather.sh';
@@ -15,37 +16,43 @@ const deadlineMs = 20 * SECOND;
  * never keeps the others from being saved.
  */
 export async function collect(site: Site, save: (file: string, text: string) => void): Promise<void> {
-  const fetch = async (
-    file: string,
-    from: Host,
-    argv: readonly string[],
-    clean = (text: string) => text,
-  ): Promise<void> => {
-    const result = await withDeadline(file, { timeoutMs: deadlineMs }, async (signal) =>
-      clean((await from.run(argv, { signal })).stdout),
-    ).then(
+  const fetch = async (file: string, read: (signal: AbortSignal) => Promise<string>): Promise<void> => {
+    const result = await withDeadline(file, { timeoutMs: deadlineMs }, read).then(
       (text) => ({ file, text }),
       (error: unknown) => ({ file: `${file}.missing`, text: `${messageOf(error)}\n` }),
     );
     save(result.file, result.text);
   };
+  const output =
+    (from: Host, argv: readonly string[], clean = (text: string) => text) =>
+    async (signal: AbortSignal) =>
+      clean((await from.run(argv, { signal })).stdout);
   const services = site.guest(servicesGuest);
-  const get = ['kubectl', 'get', '--all-namespaces', '--request-timeout=5s'];
+  const listing = (args: readonly string[], clean?: (text: string) => string) => async (signal: AbortSignal) => {
+    // kubectl would go on asking a dead API until the deadline.
+    await getJson(site, '/api/v1/namespaces/default', signal, 3 * SECOND);
+    return output(services, ['kubectl', 'get', '--all-namespaces', ...args], clean)(signal);
+  };
   await Promise.all([
+    fetch('cluster/objects.json', listing(['nodes,pods,events,poddisruptionbudgets', '--output=json'], withoutSecrets)),
+    fetch('cluster/overview.txt', listing(['nodes,pods,poddisruptionbudgets', '--output=wide'])),
     fetch(
-      'cluster/objects.json',
-      services,
-      [...get, 'nodes,pods,events,poddisruptionbudgets', '--output=json'],
-      withoutSecrets,
+      `${servicesGuest}/journal.log`,
+      output(services, ['journalctl', '--output=short-iso-precise', '--lines=5000']),
     ),
-    fetch('cluster/overview.txt', services, [...get, 'nodes,pods,poddisruptionbudgets', '--output=wide']),
-    fetch(`${servicesGuest}/journal.log`, services, ['journalctl', '--output=short-iso-precise', '--lines=5000']),
-    fetch('libvirt.txt', site.host, virshCommand(['domstats', ...site.layout.guests.map(({ uuid }) => uuid)])),
+    fetch('libvirt.txt', output(site.host, virshCommand(['domstats', ...site.layout.guests.map(({ uuid }) => uuid)]))),
     ...site.plan.nodes.flatMap(({ name }) => [
-      fetch(`${name}/state.txt`, site.guest(name), scriptCommand(script, ['state'])),
-      fetch(`${name}/containers.log`, site.guest(name), scriptCommand(script, ['containers'])),
+      fetch(`${name}/state.txt`, output(site.guest(name), scriptCommand(script, ['state']), withoutManifestValues)),
+      fetch(`${name}/containers.log`, output(site.guest(name), scriptCommand(script, ['containers']))),
     ]),
   ]);
+}
+
+/** In a pod's manifest, in YAML or JSON, `value` is nearly always that of an environment variable. */
+export function withoutManifestValues(text: string): string {
+  return text
+    .replace(/^( *(?:- )?)value:.*(?:\n\1 {2,}.*)*/gm, '$1value: [redacted]')
+    .replace(/"value":\s*"(?:[^"\\]|\\.)*"/g, '"value":"[redacted]"');
 }
 
 /** Pods can hold secrets in their environment, and again in the annotation that `kubectl apply` leaves. */

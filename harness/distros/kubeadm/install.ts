@@ -3,14 +3,15 @@ import { parse, stringify } from 'yaml';
 import { readText, writeText } from '../../host/files.js';
 import { nodeBinaries } from '../../lab/binaries.js';
 import type { Release } from '../../lab/release.js';
+import { httpGet } from '../../sources/http.js';
 import { scriptCommand } from '../../support/script.js';
 import { MINUTE } from '../../support/units.js';
 import { all, waitFor } from '../../support/wait.js';
-import { mastersOf, type Site } from '../site.js';
+import { addressOf, mastersOf, type Site } from '../site.js';
 import { addons } from './addons.js';
 import { initConfig, joinConfig } from './config.js';
 import { insist, waitUntilReady } from './health.js';
-import { kubeconfigFile, registryPort, servicesGuest } from './names.js';
+import { apiPort, kubeconfigFile, registryPort, servicesGuest } from './names.js';
 import { installBinaries, publishImages } from './tools.js';
 
 export interface InstallOptions {
@@ -48,11 +49,7 @@ export async function install(site: Site, release: Release, options: InstallOpti
   const kubeconfig = await shareCredentials(site, masters, signal);
   for (const node of nodes) await beforeKubelet?.(node);
 
-  await together(signal, masters, async (node, stop) => {
-    const onlyOnce = node === masters[0] ? [] : ['bootstrap-token', 'addon/kube-proxy'];
-    const skipped = ['show-join-command', ...onlyOnce].join(',');
-    await kubeadm(site, node, ['init', '--config', configFile, '--skip-token-print', `--skip-phases=${skipped}`], stop);
-  });
+  await together(signal, masters, (node, stop) => initMaster(site, node, stop));
   await insist(site, ['apply', '--server-side', '--filename=-'], signal, addons(site));
 
   const discovery = stringify({ apiVersion: 'v1', kind: 'Config', ...tokenOnly(kubeconfig, token) });
@@ -67,6 +64,33 @@ export async function install(site: Site, release: Release, options: InstallOpti
     },
   );
   await waitUntilReady(site, signal, release.version);
+}
+
+/** What a master needs for its etcd member to start, and for no more than that. */
+const etcdPhases = [['preflight'], ['certs', 'all'], ['kubeconfig', 'all'], ['etcd', 'local'], ['kubelet-start']];
+
+async function initMaster(site: Site, node: string, signal: AbortSignal): Promise<void> {
+  const [first = ''] = mastersOf(site);
+  const skipped = ['show-join-command'];
+  if (node !== first) {
+    for (const phase of etcdPhases)
+      await kubeadm(site, node, ['init', 'phase', ...phase, '--config', configFile], signal);
+    // API servers that meet an empty etcd together race to fill it, and the losers exit.
+    await waitFor(`the API server of ${first} to start`, { timeoutMs: 10 * MINUTE, everyMs: 250, signal }, () =>
+      httpGet(
+        { host: site.host, address: addressOf(site, first), port: apiPort, tls: { rejectUnauthorized: false } },
+        '/livez',
+        signal,
+      ),
+    );
+    skipped.push(...etcdPhases.flatMap(([name]) => name ?? []), 'bootstrap-token', 'addon');
+  }
+  await kubeadm(
+    site,
+    node,
+    ['init', '--config', configFile, '--skip-token-print', `--skip-phases=${skipped.join(',')}`],
+    signal,
+  );
 }
 
 export async function kubeadm(site: Site, node: string, args: readonly string[], signal: AbortSignal): Promise<void> {

@@ -49,6 +49,6 @@ export function sourcesOf(site: Site, from: 'start' | 'now'): Source[] {
       nodeLog(site.guest(name), etcdLog(etcdLogs), from),
       etcdMember(name, { host: site.host, address: addressOf(site, name), port: etcdMetricsPort }),
     ]),
-    hostLoad(site.host),
+    hostLoad(site.host, site.disksDir),
   ];
 }

@@ -24,7 +24,10 @@ trap 'rm -rf --one-file-system "$root"; chown -R "$owner" "$out"' EXIT
 mmdebstrap --mode=root --variant=apt --include="$packages" \
   --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright' \
   --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-  --dpkgopt='path-exclude=/usr/share/info/*' trixie "$root"
+  --dpkgopt='path-exclude=/usr/share/info/*' trixie "$root" &
+# It has mounts inside the root, so it must end before the root is removed.
+trap 'kill $! 2>/dev/null; wait; exit 143' INT TERM
+wait $!
 rm -f "$root"/etc/ssh/ssh_host_* "$root"/etc/hostname "$root"/etc/resolv.conf
 : >"$root/etc/machine-id"
 

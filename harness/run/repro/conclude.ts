@@ -32,8 +32,10 @@ export async function conclude(
     stoppedAtFailure && 'It stopped at the first failure, so the rate is likely to be too high.',
     gaveUp && `Gave up: ${gaveUp}.`,
     `\n${describeTallies(tallies, ruleOut)}\n`,
-    kept &&
-      `The cluster of seed ${kept.record.seed} is still there.\n${wayIn(kept.record.cluster, batch.host)}\nrepeat:  ${shellLine(kept.record.command)}`,
+    ...kept.map(
+      ({ record }) =>
+        `The cluster of seed ${record.seed} is still there.\n${wayIn(record.cluster, batch.host)}\nrepeat:  ${shellLine(record.command)}`,
+    ),
     `results: ${dir}`,
     !complete && !stoppedAtFailure && `go on:   ${shellLine(['virtsoak', 'repro', '--resume', dir])}`,
   ];
@@ -47,7 +49,7 @@ export async function conclude(
       match,
       complete,
       gaveUp,
-      kept: kept?.record.cluster,
+      kept: kept.map(({ record }) => record.cluster),
       variants: tallies,
     },
     text: `\n${lines.filter(Boolean).join('\n')}`,

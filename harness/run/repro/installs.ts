@@ -8,7 +8,7 @@ import {
   type Checkpoint,
 } from '../../cluster/checkpoints.js';
 import { destroy, prepare } from '../../cluster/lifecycle.js';
-import { holdLease } from '../../cluster/lease.js';
+import { takeLease } from '../../cluster/lease.js';
 import { newClusterName, readState, takenSubnets } from '../../cluster/state.js';
 import { troublesOf, doubtsOf } from '../../../reports/headline.js';
 import { HarnessError } from '../../support/errors.js';
@@ -67,7 +67,7 @@ async function findOrMake(wanted: Wanted, lent: ReadonlySet<string>, surrounding
   }
   unfinished.add(cluster);
   const state = await readState(hypervisor, cluster);
-  const endLease = await holdLease(hypervisor, cluster);
+  const endLease = await takeLease(hypervisor, cluster);
   try {
     return await saveCheckpoint(hypervisor, state, { name: cluster, installKey: key }, signal);
   } finally {

@@ -26,8 +26,8 @@ interface Job {
 export interface BatchEnd {
   /** Why it ended before every seed had a verdict. */
   readonly gaveUp?: string;
-  /** The failed try whose cluster was kept. */
-  readonly kept?: RunOutcome;
+  /** The tries whose clusters are still there. */
+  readonly kept: readonly RunOutcome[];
 }
 
 /** Runs the tries of a batch that have no verdict yet. */
@@ -40,11 +40,11 @@ export async function runBatch(
   const { interrupt, progress } = surroundings;
   const suite = findSuite(batch.suite);
   const jobs = await remainingJobs(dir, batch);
-  if (jobs.length === 0) return {};
+  if (jobs.length === 0) return { kept: [] };
   const lanes = await lanesFor(jobs, parallel, surroundings);
   const schedule = createSchedule(jobs);
   const installs = createInstalls(surroundings);
-  let kept: RunOutcome | undefined;
+  const kept: RunOutcome[] = [];
 
   const tryOnce = async ({ variant, topology, seed }: Job): Promise<RunOutcome> => {
     const where = {
@@ -68,7 +68,7 @@ export async function runBatch(
         ...{ suite, seed, keepGoing, params, duration, junitDialect },
         cluster: newClusterName(topology.plan),
         origin: loan ? { kind: 'restore', checkpoint: loan.checkpoint } : { kind: 'install' },
-        keep: { when: batch.untilFailure && kept === undefined ? 'failed' : 'never', check: match, ttl },
+        keep: { when: batch.untilFailure ? 'failed' : 'never', check: match, ttl },
       },
       own,
     ).finally(() => loan?.giveBack());
@@ -82,10 +82,8 @@ export async function runBatch(
         const result = outcomeOf(outcome.record, batch.match);
         schedule.done(job, result !== 'no-verdict', performance.now() - began);
         progress.say(describeTry(job, outcome.record, schedule, lanes));
-        if (batch.untilFailure && result === 'failed') {
-          if (outcome.kept) kept ??= outcome;
-          schedule.stop();
-        }
+        if (outcome.kept) kept.push(outcome);
+        if (batch.untilFailure && result === 'failed') schedule.stop();
       } catch (error) {
         if (interrupt.aborted) return;
         schedule.done(job, false, performance.now() - began);

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { ClusterApi, HookId, SuiteEnvironment, WorkerApi } from '../protocol.js';
 import { connectPeer } from '../rpc.js';
-import type { Cluster, ClusterNode, InstallHooks } from './types.js';
+import type { Cluster, ClusterNode, InstallHooks, NodeHooks } from './types.js';
 
 type Hook = (node: ClusterNode) => Promise<void> | undefined;
 
@@ -14,6 +14,9 @@ export interface RemoteCluster extends Cluster {
 export function remoteCluster(socket: Socket, environment: SuiteEnvironment): RemoteCluster {
   const hooks: Hook[] = [];
   const register = (hook: Hook): HookId => hooks.push(hook) - 1;
+  const registerAll = (each?: NodeHooks): { beforeDrain?: HookId } => ({
+    beforeDrain: each?.beforeDrain && register((node) => each.beforeDrain?.(node)),
+  });
   const call = connectPeer<WorkerApi, ClusterApi>(socket, {
     async runHook({ hook, node }) {
       for (const each of nodes) if (each.name === node) await hooks[hook]?.(each);
@@ -38,12 +41,8 @@ export function remoteCluster(socket: Socket, environment: SuiteEnvironment): Re
       }),
     objections: (checks) => call('objections', checks),
     kubectl: (args, options) => call('kubectl', { ...options, args }),
-    upgradeTo: (release, upgrade) =>
-      call('upgradeTo', {
-        release,
-        beforeDrain: upgrade?.beforeDrain && register((node) => upgrade.beforeDrain?.(node)),
-      }),
-    rollNodes: () => call('rollNodes', null),
+    upgradeTo: (release, each) => call('upgradeTo', { ...registerAll(each), release }),
+    rollNodes: (each) => call('rollNodes', registerAll(each)),
     soak: (duration, options) => call('soak', { ...options, duration }),
     waitUntilReady: () => call('waitUntilReady', null),
     waitForFailure: (check, within) => call('waitForFailure', { check, within }),

@@ -23,6 +23,11 @@ export interface ClusterNode {
   writeFile(path: string, text: string): Promise<void>;
 }
 
+export interface NodeHooks {
+  /** Runs at each node's turn. In an upgrade, its control plane is new by then and its kubelet is not. */
+  beforeDrain?(node: ClusterNode): Promise<void>;
+}
+
 export interface Cluster {
   /** Masters first, in the order in which they are upgraded. */
   readonly nodes: readonly ClusterNode[];
@@ -32,9 +37,9 @@ export interface Cluster {
   readonly registry: string;
   /** Runs kubectl as the administrator, and gives its output. */
   kubectl(args: readonly string[], options?: { readonly input?: string }): Promise<string>;
-  upgradeTo(release: string, hooks?: { beforeDrain?(node: ClusterNode): Promise<void> }): Promise<void>;
+  upgradeTo(release: string, hooks?: NodeHooks): Promise<void>;
   /** Drains and reboots each node in turn. */
-  rollNodes(): Promise<void>;
+  rollNodes(hooks?: NodeHooks): Promise<void>;
   /** Keeps the workload turning over for this long. With `rollAfter`, each quiet spell of that length is followed by the next node's drain and reboot. */
   soak(duration: string, options?: { readonly rollAfter?: string }): Promise<void>;
   /** Waits until every node and the workload are ready, as after a fault was undone. */

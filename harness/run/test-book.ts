@@ -1,0 +1,44 @@
+import type { CaseOutcome, CaseRecord } from '../history/run-record.js';
+import { printable } from '../support/text.js';
+import type { ReporterApi, TestResult } from './protocol.js';
+
+/** A suite's results, as Playwright reports them. A test counts as cut short until it has ended. */
+export interface TestBook {
+  readonly reporter: Omit<ReporterApi, 'printed'>;
+  readonly errors: string[];
+  readonly records: () => CaseRecord[];
+  /** Keeps the wait for the cluster out of the first test's time. */
+  readonly restartClock: () => void;
+  readonly excuse: (message: string) => void;
+  readonly freeze: () => void;
+}
+
+export function createTestBook(): TestBook {
+  const records = new Map<string, CaseRecord>();
+  const errors: string[] = [];
+  const excuses = new Set<string>();
+  let began = Date.now();
+  let frozen = false;
+  const note = (name: string, outcome: CaseOutcome, durationMs: number, message?: string): void => {
+    if (!frozen) records.set(name, { name, outcome, startedAt: new Date(began).toISOString(), durationMs, message });
+  };
+  const outcomeOf = ({ status, message = '' }: TestResult): CaseOutcome => {
+    if (status === 'interrupted') return 'cut-short';
+    return status === 'failed' && [...excuses].some((excuse) => message.includes(excuse)) ? 'error' : status;
+  };
+  const restartClock = (): void => void (began = Date.now());
+  return {
+    reporter: {
+      listed: (tests) => tests.forEach((name) => note(name, 'cut-short', 0)),
+      began: restartClock,
+      ended: (result) =>
+        note(result.name, outcomeOf(result), Date.now() - began, result.message && printable(result.message)),
+      crashed: (message) => void (frozen || errors.push(printable(message))),
+    },
+    errors,
+    records: () => [...records.values()],
+    restartClock,
+    excuse: (message) => void excuses.add(message),
+    freeze: () => void (frozen = true),
+  };
+}
