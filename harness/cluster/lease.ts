@@ -28,7 +28,8 @@ export function keepLease(hypervisor: Hypervisor, name: string): () => Promise<v
 export async function takeLease(hypervisor: Hypervisor, name: string): Promise<() => Promise<void>> {
   const dir = clusterDir(hypervisor, name);
   const script = `if ${isFresh}; then echo taken; else touch "$1/lease"; fi`;
-  const { stdout } = await hypervisor.host.run(['flock', dir, 'sh', '-c', script, 'sh', dir]);
+  // The dot keeps flock from creating a file in place of a folder that has just gone.
+  const { stdout } = await hypervisor.host.run(['flock', `${dir}/.`, 'sh', '-c', script, 'sh', dir]);
   if (!stdout.includes('taken')) return keepLease(hypervisor, name);
   const since = `in the last ${formatDuration(leaseMs)}`;
   throw new HarnessError(

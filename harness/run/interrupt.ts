@@ -21,11 +21,11 @@ export async function interruptible(
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const onTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor));
-  let firstAt = 0;
+  let firstAt: number | undefined;
   const handle = (name: NodeJS.Signals): void => {
     // Node undoes nohup, which is plain to see from there being no terminal to lose.
     if (name === 'SIGHUP' && !onTerminal) return;
-    if (!controller.signal.aborted) {
+    if (firstAt === undefined) {
       firstAt = performance.now();
       // A closed terminal is as good a reason to clean up as a request to end.
       controller.abort(new Interrupted(name === 'SIGINT' ? name : 'SIGTERM'));
@@ -37,8 +37,10 @@ export async function interruptible(
   };
   const names = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   // Node would exit 1, which means that a check failed, and leave the cluster behind.
-  const crash = (error: Error): void =>
-    controller.abort(new HarnessError(`the harness crashed: ${error.stack ?? String(error)}`));
+  const crash = (error: Error): void => {
+    process.stderr.write(`virtsoak: ${error.stack ?? String(error)}\n`);
+    controller.abort(new HarnessError(`the harness crashed: ${String(error)}`));
+  };
   process.on('uncaughtException', crash);
   for (const name of names) process.on(name, handle);
   const interruptedCode = (): number | undefined =>

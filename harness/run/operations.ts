@@ -39,8 +39,12 @@ export function callHook({ call }: Worker, hook: HookId | undefined): ((node: st
     });
 }
 
-export function blameOn(site: Site, signal: AbortSignal): PhaseOptions {
-  return { signal, isClusterFault: async (error) => error instanceof HookError || isClusterFault(site, error) };
+export function blameOn(site: Site, suite: Suite | undefined, signal: AbortSignal): PhaseOptions {
+  return {
+    signal,
+    isClusterFault: async (error) =>
+      error instanceof HookError ? !suite?.isExcused(error.message) : isClusterFault(site, error),
+  };
 }
 
 /** Does what one of a suite's workers asks. */
@@ -48,7 +52,7 @@ export function operationsFor(stage: Stage, worker: Worker): ClusterHandlers {
   const { site, watch, faults, suite, say } = stage;
   const { recorder, phases } = watch;
   const signal = AbortSignal.any([watch.signal, worker.signal]);
-  const blame = blameOn(site, signal);
+  const blame = blameOn(site, suite, signal);
   const drainLimit = site.plan.settings.limits['drain-stuck']?.after ?? 0;
   const maintenance: Maintenance = {
     site,

@@ -58,13 +58,14 @@ export function createRecorder({ runDir, evidence, rules, observe, broke }: Reco
     guarded(() => history.append(observation));
     guarded(() => observe(observation));
   };
-  const log: Recorder['log'] = (file, entries) =>
+  const log: Recorder['log'] = (file, entries, when) =>
     guarded(() => {
       const lines = entries.flatMap((entry) => entry.message.split('\n').map((message) => ({ ...entry, message })));
       const texts = lines.map(
         ({ at, node, unit, message }) => `${new Date(at).toISOString()} ${node} ${unit}: ${message}`,
       );
       const { source, line } = evidence.append(file, texts);
+      if (when === 'before') return;
       lines.forEach((entry, index) =>
         parse({ ...entry, origin: { source, line: line + index, text: entry.message } }).forEach(emit),
       );

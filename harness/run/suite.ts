@@ -29,6 +29,7 @@ export interface Suite {
   begin(): Promise<void>;
   /** Says that a test that fails with this message does so through no fault of the cluster. */
   excuse(message: string): void;
+  isExcused(message: string): boolean;
   /** Ends the suite. Tests that have not ended are cut short. */
   stop(): Promise<void>;
   /** Takes no more results, because what fails from now on fails for having been stopped. */
@@ -56,7 +57,7 @@ const methods = [
 
 const loadLimit = 2 * MINUTE;
 /** A suite that has asked for nothing in this long, and waits for nothing, hangs. */
-const idleLimit = HOUR;
+export const idleLimit = HOUR;
 
 /**
  * Starts a suite and holds it where its first test asks for the cluster. So a suite that does not load, or has nothing
@@ -152,6 +153,7 @@ export async function loadSuite(
         book.reporter.crashed(`Playwright ended with ${code ?? 'a signal'}\n${output}`.trim());
     },
     excuse: book.excuse,
+    isExcused: book.isExcused,
     freeze: book.freeze,
     stop() {
       book.freeze();

@@ -9,15 +9,15 @@ import { recover, waitUntilRestored } from '../distros/kubeadm/recover.js';
 import { clusterObservation, sourcesOf } from '../distros/kubeadm/sources.js';
 import type { Site } from '../distros/site.js';
 import type { RunRecord } from '../history/run-record.js';
-import { messageOf, UsageError } from '../support/errors.js';
+import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { packageVersion } from '../support/package.js';
 import { MINUTE } from '../support/units.js';
-import { untilAborted } from '../support/wait.js';
+import { untilAborted, withDeadline } from '../support/wait.js';
 import { Interrupted } from './interrupt.js';
 import { blameOn, callHook, operationsFor } from './operations.js';
 import type { RunRequest } from './request.js';
 import { createRunDirectory, writeResults } from './run-directory.js';
-import { loadSuite, type Suite } from './suite.js';
+import { idleLimit, loadSuite, type Suite } from './suite.js';
 import type { Surroundings } from './surroundings.js';
 import { createTenancy, type Tenancy } from './tenancy.js';
 import { startWatch, type Watch } from './watch.js';
@@ -188,6 +188,7 @@ async function conduct(
   const keep = { never: false, failed, built }[request.keep.when] && !run.interrupt.aborted;
   const kept = await leave(run, keep).catch((error: unknown) => (noteError(error), true));
   watch.recorder.close();
+  if (run.interrupt.reason instanceof HarnessError) noteError(run.interrupt.reason);
   return { dir, record: report(run.interrupt.reason instanceof Interrupted ? 'interrupted' : status), kept };
 }
 
@@ -248,9 +249,15 @@ async function acquire(run: Run): Promise<void> {
   }
   const site = await phases.run('provision', { signal }, provision);
   const { release } = ingredients;
-  await phases.run('install', { ...blameOn(site, signal), release: release.version }, async () => {
+  await phases.run('install', { ...blameOn(site, suite, signal), release: release.version }, async () => {
     await record(site, 'start');
-    const beforeKubelet = suite && callHook(suite.first.worker, suite.first.beforeKubelet);
+    const hook = suite && callHook(suite.first.worker, suite.first.beforeKubelet);
+    const beforeKubelet = (node: string): Promise<void> =>
+      withDeadline(
+        `the suite's hook for ${node}`,
+        { timeoutMs: idleLimit, signal },
+        async (stop) => hook && untilAborted(stop, hook(node)),
+      );
     await install(site, release, { signal, conceal: watch.evidence.conceal, beforeKubelet });
     await reached(release.version);
     await recorder.inContact(signal);

@@ -10,6 +10,7 @@ export interface TestBook {
   /** Keeps the wait for the cluster out of the first test's time. */
   readonly restartClock: () => void;
   readonly excuse: (message: string) => void;
+  readonly isExcused: (message: string) => boolean;
   readonly freeze: () => void;
 }
 
@@ -22,9 +23,11 @@ export function createTestBook(): TestBook {
   const note = (name: string, outcome: CaseOutcome, durationMs: number, message?: string): void => {
     if (!frozen) records.set(name, { name, outcome, startedAt: new Date(began).toISOString(), durationMs, message });
   };
+  const isExcused = (message: string): boolean =>
+    [...excuses].some((excuse) => excuse !== '' && message.includes(excuse));
   const outcomeOf = ({ status, message = '' }: TestResult): CaseOutcome => {
     if (status === 'interrupted') return 'cut-short';
-    return status === 'failed' && [...excuses].some((excuse) => message.includes(excuse)) ? 'error' : status;
+    return status === 'failed' && isExcused(message) ? 'error' : status;
   };
   const restartClock = (): void => void (began = Date.now());
   return {
@@ -39,6 +42,7 @@ export function createTestBook(): TestBook {
     records: () => [...records.values()],
     restartClock,
     excuse: (message) => void excuses.add(message),
+    isExcused,
     freeze: () => void (frozen = true),
   };
 }

@@ -1,5 +1,5 @@
 import { scriptCommand } from '../support/script.js';
-import type { ResumableLog } from './node-log.js';
+import { lastLines, type ResumableLog } from './node-log.js';
 
 const script = 'harness/sources/shell/container-log.sh';
 
@@ -15,10 +15,8 @@ export function etcdLog(folders: string): ResumableLog {
   return {
     source: 'etcd-log',
     file: 'etcd.log',
-    command: (follow) => scriptCommand(script, [follow ? 'follow' : 'once', folders, ...[...offsets].flat()]),
-    async skipToEnd(guest, signal) {
-      (await guest.run(scriptCommand(script, ['sizes', folders]), { signal })).stdout.split('\n').forEach(take);
-    },
+    command: (mode) =>
+      scriptCommand(script, [mode === 'last' ? `${lastLines}` : mode, folders, ...[...offsets].flat()]),
     take,
   };
 }

@@ -1,4 +1,4 @@
-import type { ResumableLog } from './node-log.js';
+import { lastLines, type ResumableLog } from './node-log.js';
 
 interface JournalEntry {
   readonly __CURSOR: string;
@@ -8,8 +8,6 @@ interface JournalEntry {
   readonly SYSLOG_IDENTIFIER?: string;
   readonly _SYSTEMD_UNIT?: string;
 }
-
-const journalctl = ['journalctl', '--quiet', '--merge', '--all', '--output=json'];
 
 export function journal(): ResumableLog {
   let cursor: string | undefined;
@@ -24,16 +22,13 @@ export function journal(): ResumableLog {
   return {
     source: 'journal',
     file: 'journal.log',
-    command: (follow) => [
-      ...journalctl,
+    command: (mode) => [
+      ...['journalctl', '--quiet', '--merge', '--all', '--output=json'],
       '--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_SYSTEMD_UNIT',
-      '--no-tail',
+      mode === 'last' ? `--lines=${lastLines}` : '--no-tail',
       ...(cursor === undefined ? [] : [`--after-cursor=${cursor}`]),
-      ...(follow ? ['--follow'] : []),
+      ...(mode === 'follow' ? ['--follow'] : []),
     ],
-    async skipToEnd(guest, signal) {
-      take((await guest.run([...journalctl, '--lines=1'], { signal })).stdout);
-    },
     take,
   };
 }

@@ -17,8 +17,8 @@ export interface SourceContext {
   readonly signal: AbortSignal;
   readonly now: () => Millis;
   readonly emit: Emit;
-  /** Keeps lines in a file of `evidence/`, and emits what they say. */
-  readonly log: (file: string, entries: readonly LogEntry[]) => void;
+  /** Keeps lines in a file of `evidence/`, and emits what they say unless they are from before the run. */
+  readonly log: (file: string, entries: readonly LogEntry[], when?: 'before') => void;
 }
 
 export type Source = (context: SourceContext) => Promise<void>;

@@ -1,3 +1,4 @@
+import { parseAllDocuments, stringify } from 'yaml';
 import type { Host } from '../../host/host.js';
 import { virshCommand } from '../../libvirt/virsh.js';
 import { messageOf } from '../../support/errors.js';
@@ -42,25 +43,34 @@ export async function collect(site: Site, save: (file: string, text: string) => 
     ),
     fetch('libvirt.txt', output(site.host, virshCommand(['domstats', ...site.layout.guests.map(({ uuid }) => uuid)]))),
     ...site.plan.nodes.flatMap(({ name }) => [
-      fetch(`${name}/state.txt`, output(site.guest(name), scriptCommand(script, ['state']), withoutManifestValues)),
+      fetch(`${name}/state.txt`, output(site.guest(name), scriptCommand(script, ['state']))),
+      fetch(
+        `${name}/manifests.yaml`,
+        output(site.guest(name), scriptCommand(script, ['manifests']), manifestsWithoutSecrets),
+      ),
       fetch(`${name}/containers.log`, output(site.guest(name), scriptCommand(script, ['containers']))),
     ]),
   ]);
 }
 
-/** In a pod's manifest, in YAML or JSON, `value` is nearly always that of an environment variable. */
-export function withoutManifestValues(text: string): string {
-  return text
-    .replace(/^( *(?:- )?)value:.*(?:\n\1 {2,}.*)*/gm, '$1value: [redacted]')
-    .replace(/"value":\s*"(?:[^"\\]|\\.)*"/g, '"value":"[redacted]"');
+/** Pods can hold secrets in their environment, and again in the annotation that `kubectl apply` leaves. */
+function redact(key: unknown, value: unknown): unknown {
+  if (key === 'kubectl.kubernetes.io/last-applied-configuration') return undefined;
+  if (key !== 'env' || !Array.isArray(value)) return value;
+  return (value as ({ value?: string } | null)[]).map((each) =>
+    each?.value ? { ...each, value: '[redacted]' } : each,
+  );
 }
 
-/** Pods can hold secrets in their environment, and again in the annotation that `kubectl apply` leaves. */
 export function withoutSecrets(json: string): string {
-  const redact = (key: string, value: unknown): unknown => {
-    if (key === 'kubectl.kubernetes.io/last-applied-configuration') return undefined;
-    if (key !== 'env' || !Array.isArray(value)) return value;
-    return (value as { value?: string }[]).map((each) => (each.value ? { ...each, value: '[redacted]' } : each));
-  };
   return `${JSON.stringify(JSON.parse(json), redact, 1)}\n`;
+}
+
+/** Of a manifest that does not parse, only the kind of mistake is kept, since its secrets cannot be found. */
+export function manifestsWithoutSecrets(yaml: string): string {
+  const cleaned = parseAllDocuments(yaml).map((document) => {
+    const [error] = document.errors;
+    return error ? `# A manifest does not parse: ${error.code}\n` : stringify(document.toJS({ reviver: redact }));
+  });
+  return cleaned.join('---\n');
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Prints the lines of a container's log files that lie past the given offsets, as `FILE OFFSET LINE`. FILE names the
-# file whatever it is renamed to, and OFFSET is where its next line starts. `sizes` prints `FILE OFFSET` for each end.
-# Usage: container-log.sh follow|once|sizes FOLDER_GLOB [FILE OFFSET]...
+# file whatever it is renamed to, and OFFSET is where its next line starts. With a COUNT it prints that many last
+# lines of each file.
+# Usage: container-log.sh follow|once|COUNT FOLDER_GLOB [FILE OFFSET]...
 set -uo pipefail
 export LC_ALL=C
 shopt -s nullglob
@@ -23,9 +24,8 @@ while :; do
     [ -n "$path" ] || continue
     file=$inode-$born
     offset=${offsets[$file]:-0}
-    if [ "$mode" = sizes ]; then
-      echo "$file $size"
-    elif [ "$size" -gt "$offset" ]; then
+    [[ $mode != [0-9]* ]] || offset=$((size - $(head -c "$size" -- "$path" | tail -n "$mode" | wc -c)))
+    if [ "$size" -gt "$offset" ]; then
       # read fails on a line that is still being written, which leaves it for the next round.
       while IFS= read -r line; do
         offset=$((offset + ${#line} + 1))

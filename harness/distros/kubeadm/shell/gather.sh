@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints what a node knows that its journal does not. It needs no API.
-# Usage: gather.sh state|containers
+# Usage: gather.sh state|manifests|containers
 shopt -s nullglob
 
 show() {
@@ -14,7 +14,8 @@ if [ "$1" = state ]; then
   show systemctl --failed
   show ps -eo pid,stat,etime,pcpu,rss,comm
   show ctr --namespace k8s.io images list --quiet
-  for manifest in /etc/kubernetes/manifests/*; do show cat "$manifest"; done
+elif [ "$1" = manifests ]; then
+  for manifest in /etc/kubernetes/manifests/*; do printf -- '---\n%s\n' "$(<"$manifest")"; done
 else
   # etcd's log is recorded whole, as it is written.
   for log in /var/log/pods/*/*/*.log; do
