@@ -1,6 +1,6 @@
 import { isoTime } from '../history/clock.js';
 import type { Finding } from '../history/judgement.js';
-import { formatDuration } from '../support/units.js';
+import { formatDuration, SECOND } from '../support/units.js';
 import type { Scene } from './scene.js';
 import type { Trouble, TroubleRules } from './troubles.js';
 
@@ -34,7 +34,9 @@ export function assess<Data>(
   const { failed, lastedMs, span } = scene.cluster ? weighInRun(trouble, rules) : weighSaved(trouble, rules, state);
   const noticeMs = typeof rules.noticeMs === 'function' ? rules.noticeMs(trouble) : (rules.noticeMs ?? 0);
   const explained = scene.cluster && trouble.spent.counts === 0 && trouble.standing !== 'counts';
-  if (!failed && (explained || lastedMs < noticeMs)) return undefined;
+  // A run shows a warning as soon as there is one, and a length of nothing is no news.
+  const nascent = scene.cluster && rules.limitMs !== undefined && lastedMs < SECOND;
+  if (!failed && (explained || nascent || lastedMs < noticeMs)) return undefined;
   const {
     summary,
     details = [],
@@ -66,8 +68,8 @@ function weighInRun<Data>({ spent, fatal }: Trouble<Data>, { limitMs, plannedMs 
   }
   const span =
     fatal && !over
-      ? `for ${formatDuration(spent.counts + spent.planned + spent.excused)}`
-      : `for ${formatDuration(spent.counts)}${limit(limitMs)}`;
+      ? lasting(spent.counts + spent.planned + spent.excused)
+      : `${lasting(spent.counts)}${limit(limitMs)}`;
   return { failed: fatal || over, lastedMs: spent.counts, span };
 }
 
@@ -84,6 +86,11 @@ function weighSaved<Data>(trouble: Trouble<Data>, rules: TroubleRules<Data>, { o
   return { failed, lastedMs, span: failed && !over ? span : `${span}${limit(limitMs)}` };
 }
 
+function lasting(ms: number): string {
+  return ms < SECOND ? 'for a moment' : `for ${formatDuration(ms)}`;
+}
+
 function limit(ms: number | undefined): string {
+  if (ms === 0) return ' (none is allowed)';
   return ms === undefined ? '' : ` (limit ${formatDuration(ms)})`;
 }

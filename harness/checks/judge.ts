@@ -7,7 +7,7 @@ import { createCoverage } from './coverage.js';
 import { ruleCheck } from './log-rule.js';
 import { createScene, type Scene } from './scene.js';
 import type { CheckSettings } from './settings.js';
-import { startTrial } from './trial.js';
+import { startTrial, type Trial } from './trial.js';
 
 export interface Judge {
   /** Takes observations in the order of their times, or nearly so. */
@@ -29,7 +29,15 @@ export function createJudge(settings: CheckSettings, { today, catalog = checks }
   const trials = [...catalog, ...settings.rules.map(ruleCheck)].map((check) =>
     startTrial(check, { settings, scene, coverage, today }),
   );
+  const audiences = new Map<Observation['kind'], Trial[]>();
+  const busy = new Set<Trial>();
   let over = false;
+
+  function audienceOf(kind: Observation['kind']): Trial[] {
+    const audience = audiences.get(kind) ?? trials.filter((trial) => trial.wants(kind));
+    audiences.set(kind, audience);
+    return audience;
+  }
 
   return {
     observe(observation) {
@@ -39,12 +47,18 @@ export function createJudge(settings: CheckSettings, { today, catalog = checks }
       const { at } = observation;
       if (at > scene.now && observation.kind !== 'evidence') {
         if (scene.cluster) coverage.elapse(at);
-        for (const trial of trials) trial.elapse(at);
+        for (const trial of busy) {
+          trial.elapse(at);
+          if (!trial.busy()) busy.delete(trial);
+        }
         keeper.advance(at);
       }
       keeper.observe(observation);
       coverage.observe(observation);
-      for (const trial of trials) trial.observe(observation);
+      for (const trial of audienceOf(observation.kind)) {
+        trial.observe(observation);
+        if (trial.busy()) busy.add(trial);
+      }
     },
     judgement() {
       const alone = trials.map((trial) => trial.result());

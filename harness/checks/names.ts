@@ -1,4 +1,4 @@
-import type { PodObservation } from '../history/observation.js';
+import type { ContainerState, PodObservation } from '../history/observation.js';
 
 const namesKept = 1000;
 const namesShown = 5;
@@ -19,6 +19,10 @@ export function listed(names: ReadonlySet<string>): string {
 export function detail(label: string, value: string | ReadonlySet<string> | undefined): string[] {
   const text = typeof value === 'object' ? listed(value) : value;
   return text ? [`${label}: ${text}`] : [];
+}
+
+export function exitDetail(exit: ContainerState['lastExit']): string[] {
+  return detail('last exit', exit && `code ${exit.code}${exit.reason ? ` (${exit.reason})` : ''}`);
 }
 
 /** As signals name a pod. A table without a namespace column gives only the name. */

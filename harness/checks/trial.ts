@@ -17,6 +17,9 @@ const tolerationsKept = 100;
 /** One check at work on one history. Whatever the check throws stays in here. */
 export interface Trial {
   readonly check: Check;
+  wants(kind: Observation['kind']): boolean;
+  /** Whether it has any trouble open. Most of a long history passes with none. */
+  busy(): boolean;
   elapse(to: Millis): void;
   observe(observation: Observation): void;
   result(): CheckResult;
@@ -129,6 +132,8 @@ export function startTrial(check: Check, { settings, scene, coverage, today }: C
 
   return {
     check,
+    wants: (kind) => kind in fold || kind === 'tolerate' || kind === 'phase',
+    busy: () => keepers.some((keeper) => keeper.busy()),
     elapse: guarded((to: Millis) => {
       for (const keeper of keepers) keeper.elapse(to);
     }),

@@ -72,6 +72,7 @@ export interface Troubles<Data> {
 export interface TroubleKeeper {
   /** Time passes, in the scene as it was before the next observation. */
   elapse(to: Millis): void;
+  busy(): boolean;
   installFailed(): void;
   open(): Finding[];
 }
@@ -175,6 +176,7 @@ export function createTroubles<Data>(
       const trouble = open.get(keyOf(subject, by));
       if (trouble?.lapsesAt === Infinity) trouble.lapsesAt = by.at + lapseMs;
     },
+    busy: () => open.size > 0,
     installFailed() {
       for (const trouble of open.values()) trouble.fatal ||= trouble.clear;
     },

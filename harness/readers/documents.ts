@@ -82,8 +82,8 @@ export function readYamlDocuments(source: string, each: Each): void {
       const why = messageOf(error)
         .split('\n', 1)[0]
         ?.replace(/ \(\d+:\d+\)$/, '');
-      const line = lineAt(source, start) + ((error as { mark?: { line: number } }).mark?.line ?? 0);
-      problem ??= salvaged ? 'it is cut off; the complete part was read' : `line ${line}: ${why}`;
+      const line = (): number => lineAt(source, start) + ((error as { mark?: { line: number } }).mark?.line ?? 0);
+      problem ??= salvaged ? 'it is cut off; the complete part was read' : `line ${line()}: ${why}`;
     }
     start = index + separator.length;
   }

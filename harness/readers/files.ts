@@ -70,7 +70,7 @@ export async function walk(root: string, visitor: Visitor, stdin: Bytes = proces
         const entryName = `${name}!${inner.replace(/^\.\//, '')}`;
         countFile();
         requireSize(inner, size, inputLimits.unpackedBytes);
-        const chunks = (entry as Bytes)[Symbol.asyncIterator]();
+        const chunks = inTurn(entry as Bytes);
         // Closing an entry would end the archive, so what a visitor leaves of it is skipped instead.
         const lent = { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) };
         if (type === 'file') await open(entryName, lent, layers);
@@ -127,6 +127,11 @@ const decoders: readonly (readonly [magic: string, decode: (packed: Readable) =>
   ['1f8b', (packed) => pipeline(packed, createGunzip({ chunkSize: readBytes }), () => undefined)],
   ['fd377a585a00', unxz],
 ];
+
+/** A decoder that was abandoned may still be asking for a chunk. A generator queues the askers; an entry does not. */
+async function* inTurn(bytes: Bytes): AsyncGenerator<Buffer> {
+  yield* bytes;
+}
 
 async function* unxz(packed: Readable): Bytes {
   const xz = spawn('xz', ['--decompress', '--stdout', `--memlimit=${inputLimits.xzMemoryBytes}`]);

@@ -11,7 +11,8 @@ export interface LogRecord {
 }
 
 /** What `grep -Hn`, `kubectl logs --prefix` and a quoted reply put in front of a line. */
-const decoration = /^(?:\s+|> ?|\[pod\/\S+\] |[\w./-]*[a-z][\w./-]*\.(?:log|txt):(?:\d+:)?|\d{3,}:(?=[A-Z{]))+/;
+const decoration =
+  /^(?:\s+(?!\s)|> ?|\[pod\/\S{1,300}\] |[\w./-]{1,300}\.(?:log|txt):(?:\d+:)?|\d{3,9}:(?=[A-Z{])){1,4}/;
 /** A host, then a unit with or without its process: the head of a journal or syslog line. */
 const sender = String.raw`(?:([\w.-]+) )?([\w@./()-]+?)(?:\[\d+\])?: `;
 const syslog = new RegExp(String.raw`^(\p{L}{3,5}\.?) +(\d\d?) (${clockTime}) (?:${sender})?`, 'u');

@@ -66,7 +66,10 @@ function byTime(a: Observation, b: Observation): number {
 
 /** Sorted sequences as one. At equal times the earlier sequence goes first. */
 export function* merge(sequences: readonly Iterable<Observation>[]): Generator<Observation> {
-  if (sequences.length <= 1) return yield* sequences[0] ?? [];
+  if (sequences.length <= 1) {
+    yield* sequences[0] ?? [];
+    return;
+  }
   const half = sequences.length >> 1;
   const later = merge(sequences.slice(half));
   let next = later.next();

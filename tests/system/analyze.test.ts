@@ -33,7 +33,7 @@ function tar(files) {
   return buffer(archive);
 }
 
-const xz = (input) => execFileSync('xz', ['-1'], { input });
+const xz = (input) => execFileSync('xz', ['-1'], { input, maxBuffer: Infinity });
 /** Bytes that do not compress, so that an archive inside another outlasts every buffer between them. */
 const noise = (outputLength) => createHash('shake256', { outputLength }).digest();
 const judged = async (...paths) => summarise(await analyze(paths));

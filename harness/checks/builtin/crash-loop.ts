@@ -3,7 +3,7 @@ import { plural } from '../../support/text.js';
 import { formatDuration, MINUTE, SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { podSyncLapseMs, repeating } from '../lapse.js';
-import { detail, podName, podSubject, remember } from '../names.js';
+import { detail, exitDetail, podName, podSubject, remember } from '../names.js';
 import { coveredShare } from '../rate.js';
 
 /** After a reboot, containers fail until what they depend on is back, and then sit out a back-off. */
@@ -52,7 +52,7 @@ export default defineCheck({
           ...detail('containers', containers),
           ...detail('node', node),
           ...(restarts === undefined ? [] : [`restarted ${plural(restarts, 'time')}`]),
-          ...detail('last exit', lastExit && `code ${lastExit.code}${lastExit.reason ? ` (${lastExit.reason})` : ''}`),
+          ...exitDetail(lastExit),
           ...detail('back-off', backOffMs === undefined ? undefined : formatDuration(backOffMs)),
         ],
       }),

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../support/units.js';
+import { MINUTE, SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { detail, memberSubject, remember } from '../names.js';
 import { coveredShare, createRates, rateSeen } from '../rate.js';
@@ -19,11 +19,12 @@ export default defineCheck({
   causes: ['cert-expired'],
   start({ limits, scene, track }) {
     const tally = createRates(limits.window);
+    // An API server opens a connection for each kind of object, and drops them all when it stops.
+    const expected = (): boolean => scene.settingUp || scene.mastersDisturbed(10 * SECOND);
     const storms = track({
       limitMs: limits.after,
       data: () => ({ peak: 0, share: 1, clients: new Set<string>(), error: undefined as string | undefined }),
-      // An API server opens a connection for each kind of object, and drops them all when it stops.
-      standing: () => (scene.settingUp || scene.mastersDisturbed(0) ? 'excused' : 'counts'),
+      standing: () => (expected() ? 'excused' : 'counts'),
       describe: ({ data: { peak, share, clients, error } }, { was, span }) => ({
         summary: `${was} flooded with connections that it rejected ${span}`,
         details: [
@@ -35,7 +36,7 @@ export default defineCheck({
     });
     return {
       signal(signal) {
-        if (signal.signal !== 'etcd-rejected') return;
+        if (signal.signal !== 'etcd-rejected' || expected()) return;
         const subject = memberSubject(signal);
         const { count, since } = tally(subject, signal.at);
         const share = coveredShare(scene, signal, limits.window);

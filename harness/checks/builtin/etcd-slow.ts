@@ -16,6 +16,7 @@ const lapseMs = 2 * MINUTE;
 const scrapesMs = MINUTE;
 /** etcd's own threshold for a slow fsync, and its election timeout. */
 const stallMs = SECOND;
+const startUpMs = 2 * MINUTE;
 
 interface Slowness {
   /** The worst of each measure, and how it reads. */
@@ -39,11 +40,14 @@ export default defineCheck({
   start({ limits, scene, track }) {
     const tally = createRates(limits.window);
     const lastStall = new Map<string, Millis>();
+    const electedAt = new Map<string, Millis>();
     const scrapes = new Map<string, EtcdMetricsObservation[]>();
     let load: LoadObservation | undefined;
 
     const slow = track<Slowness>({
       limitMs: limits.after,
+      // One slow write keeps a percentile high for as long as it is among the scrapes.
+      noticeMs: () => (scene.cluster ? limits.after / 5 : 0),
       data: () => ({ worst: new Map() }),
       describe: ({ data: { worst, load } }, { was, span }) => ({
         summary: `${was} slow ${span}`,
@@ -93,15 +97,17 @@ export default defineCheck({
     }
 
     function observeSignal(signal: SignalObservation): void {
+      if (signal.signal === 'etcd-leader-elected' && !scene.cluster) electedAt.set(memberSubject(signal), signal.at);
       const apply = signal.signal === 'etcd-slow-apply';
       const fsync = signal.signal === 'etcd-slow-fsync';
       if (!apply && !fsync && signal.signal !== 'etcd-slow-read' && signal.signal !== 'etcd-late-heartbeat') return;
       // Requests queue whenever a member or its leader is restarted.
       if (scene.settingUp || scene.mastersDisturbed(30 * SECOND)) return;
-      if (apply) count(signal, 'applies', 3);
+      // A saved log shows no phases, but it shows a member coming up, when every client lists everything from it.
+      const subject = memberSubject(signal);
+      if (apply && signal.at - (electedAt.get(subject) ?? -Infinity) > startUpMs) count(signal, 'applies', 3);
       if (apply && (signal.tookMs ?? 0) < stallMs) return;
       // One stall is logged once for each peer, and once for each request that it held up.
-      const subject = memberSubject(signal);
       if (Math.abs(signal.at - (lastStall.get(subject) ?? -Infinity)) < stallMs && !fsync) return;
       lastStall.set(subject, signal.at);
       count(signal, 'stalls', apply || signal.signal === 'etcd-slow-read' ? 1 : 0);
@@ -121,6 +127,6 @@ export default defineCheck({
 });
 
 function likelyCause(diskIsSlow: boolean, load: LoadObservation | undefined): string | undefined {
-  if (diskIsSlow) return "the disk under etcd's data is slow";
-  return load && load.load > 2 * load.cpus ? 'the hypervisor is overloaded' : undefined;
+  if (load && load.load > 2 * load.cpus) return 'the hypervisor is overloaded';
+  return diskIsSlow ? "the disk under etcd's data is slow" : undefined;
 }

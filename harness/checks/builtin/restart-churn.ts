@@ -2,7 +2,7 @@ import type { ContainerState, PodObservation } from '../../history/observation.j
 import { plural } from '../../support/text.js';
 import { DAY, formatDuration, MINUTE } from '../../support/units.js';
 import { defineCheck } from '../check.js';
-import { detail, podName, podSubject } from '../names.js';
+import { detail, exitDetail, podName, podSubject } from '../names.js';
 import { createRates, rateLimit } from '../rate.js';
 
 /** The kubelet reports the restarts of a reboot some time after the node is Ready. */
@@ -45,11 +45,7 @@ export default defineCheck({
       if (seen.count < data.worst) return;
       data.worst = seen.count;
       data.summary = seen.summary;
-      data.details = [
-        ...detail('container', name),
-        ...detail('node', pod.node),
-        ...detail('last exit', lastExit && `code ${lastExit.code}${lastExit.reason ? ` (${lastExit.reason})` : ''}`),
-      ];
+      data.details = [...detail('container', name), ...detail('node', pod.node), ...exitDetail(lastExit)];
     }
 
     /** Whatever holds a lease exits when it loses it, as it may whenever an API server or etcd is restarted. */

@@ -24,6 +24,19 @@ function operatorCondition(text: string): Signal | undefined {
   return { signal: type === 'Degraded' ? 'operator-degraded' : 'operator-unavailable', object, detail };
 }
 
+/** The installer's last word. It logs the same phrases while it waits, when they are no trouble yet. */
+function installFailure(text: string): Signal[] {
+  return [...text.matchAll(/Cluster operators? ([a-z\d, -]{1,1000}?) (?:is|are) (degraded|not available)/g)].flatMap(
+    ([, names = '', state]) =>
+      names
+        .split(', ')
+        .map((object): Signal => ({
+          signal: state === 'degraded' ? 'operator-degraded' : 'operator-unavailable',
+          object,
+        })),
+  );
+}
+
 /** From the API's clients, the installers and the cluster-version operator. */
 export const controlPlaneSignatures: readonly Signature[] = [
   {
@@ -63,6 +76,7 @@ export const controlPlaneSignatures: readonly Signature[] = [
     }),
   },
   { needles: ['Cluster operator '], read: operatorCondition },
+  { needles: ['failed to initialize the cluster'], read: installFailure },
   {
     needles: ['wait has exceeded'],
     read(text) {

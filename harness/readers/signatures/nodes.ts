@@ -22,7 +22,7 @@ export const nodeSignatures: readonly Signature[] = [
   {
     needles: ['Node became not ready'],
     read: (text) => ({
-      signal: 'node-not-ready',
+      signal: /node is shutting down/.test(text) ? 'node-rebooting' : 'node-not-ready',
       node: nodeIn(text),
       detail: capture(text, /[Mm]essage"?:"?([^"}]+)/),
     }),

@@ -83,6 +83,12 @@ export function play({ masters = 3, distro = 'kubeadm', boot = 'install', hold =
   return run;
 }
 
+export function reboot(run, name, during) {
+  run.step(name, 'reboot', 'started');
+  during();
+  run.step(name, 'reboot', 'passed');
+}
+
 export function pod(
   name,
   { node = 'worker-0', image = 'registry.test/app:1', labels, status, created, ...state } = {},

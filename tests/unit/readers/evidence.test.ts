@@ -7,6 +7,7 @@ const quiet = (seconds) => kubelet(seconds, '"SyncLoop (probe)" status="ready"')
 const refused = 'Get "https://api.test:6443/api/v1/nodes": dial tcp 10.0.0.1:6443: connect: connection refused';
 const emptyManifest = `"Could not process manifest file" err="couldn't parse as pod(Object 'Kind' is missing in 'null')" path="/m/a.yaml"`;
 const rejection = (seconds) => etcd(seconds, 'rejected connection', { 'remote-addr': '10.0.0.9:1', error: 'EOF' });
+const slowApply = (seconds) => etcd(seconds, 'apply request took too long', { took: '120ms' });
 const election = (seconds) => etcd(seconds, 'a1 is starting a new election at term 4');
 const eviction = `error when evicting pods/"a" -n "shop" (will retry after 5s): Cannot evict pod as it would violate the pod's disruption budget.\n`;
 const list = (...items) => ({ apiVersion: 'v1', items, kind: 'List' });
@@ -79,7 +80,9 @@ const cases = [
   ['a flood of rejections', every(0.25, 0, 3, rejection), ['etcd-connection-storm']],
   ['a trickle of rejections', every(5, 0, 600, rejection), []],
   ['repeated slow fsyncs', every(20, 0, 900, (at) => etcd(at, 'slow fdatasync', { took: '2s' })), ['etcd-slow']],
-  ['a few slow applies', every(20, 0, 900, (at) => etcd(at, 'apply request took too long', { took: '120ms' })), []],
+  ['an extract full of slow applies', every(0.5, 0, 30, slowApply), ['etcd-slow']],
+  ['the same as a member comes up', etcd(0, 'ready to serve client requests') + every(0.5, 1, 30, slowApply), []],
+  ['a few slow applies', every(20, 0, 900, slowApply), []],
   ['a drain that is refused', `node/n1 cordoned\nevicting pod shop/a\n${eviction}${eviction}`, ['drain-stuck']],
   ['a drain that was refused and ended', `node/n1 cordoned\n${eviction}pod/a evicted\nnode/n1 drained\n`, []],
   [
@@ -320,6 +323,7 @@ describe('times and limits', () => {
     ['another kind of object', 'apiVersion: v1\nkind: ConfigMap\ndata:\n  note: Back-off pulling image "a"\n'],
     ['a web page', '<!DOCTYPE html>\nBack-off pulling image "a"\n'],
     ['nothing', ''],
+    ['one very long word', 'a'.repeat(500_000)],
   ])('has no verdict on %s', async (_, text) => {
     expect(await piped(text)).toMatchObject({ exitCode: 3, read: [], passedOver: [{ path: 'stdin' }] });
   });

@@ -92,6 +92,10 @@ describe('known messages', () => {
       'level=error msg=Cluster operator dns Degraded is True with NoPods: none',
       { signal: 'operator-degraded', object: 'dns' },
     ],
+    [
+      'failed to initialize the cluster: Cluster operator dns is not available',
+      { signal: 'operator-unavailable', object: 'dns' },
+    ],
   ])('%s', (message, signal) => {
     expect(signalsIn(message)).toMatchObject([signal]);
   });
@@ -107,6 +111,7 @@ describe('known messages', () => {
     'dial tcp 10.0.0.2:5432: connect: connection refused',
     'Bootstrap failed to complete: timed out waiting for the condition',
     'Cluster operator dns Degraded is False with AsExpected: fine',
+    'Still waiting for the cluster to initialize: Cluster operator dns is not available',
     'node/n1 cordoned',
   ])('finds nothing in %s', (message) => {
     expect(signalsIn(message)).toEqual([]);
