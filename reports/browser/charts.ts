@@ -14,6 +14,7 @@ export interface ChartView {
 }
 
 const CHART_HEIGHT = 76;
+const PIXELS_A_STEP = 4;
 const dashes = ['none', '7 3', '2 3', '9 3 2 3', '4 6'];
 
 export function createChart(chart: Chart, end: number): ChartView {
@@ -52,8 +53,19 @@ function stretchesOf({ from, stepMs, values }: Series, heldUntil?: number): Poin
   return stretches;
 }
 
-const slotAt = (points: readonly Point[], time: number): number =>
-  d3.bisector((point: Point) => point[0]).right(points, time) - 1;
+const byTime = d3.bisector((point: Point) => point[0]);
+const slotAt = (points: readonly Point[], time: number): number => byTime.right(points, time) - 1;
+
+/** The highest value of each `stepMs`. More detail than the screen has would be slow to draw, and read as a smear. */
+function peaksOf(points: readonly Point[], stepMs: number): Point[] {
+  const peaks: [at: number, value: number][] = [];
+  points.forEach(([at, value], index) => {
+    const last = peaks.at(-1);
+    if (last && at - last[0] < stepMs && index < points.length - 1) last[1] = Math.max(last[1], value);
+    else peaks.push([at, value]);
+  });
+  return peaks;
+}
 
 export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void {
   const [from = 0, to = 0] = x.domain().map(Number);
@@ -61,6 +73,7 @@ export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void 
   const visible = lines.map((stretches) =>
     stretches
       .map((points) => points.slice(Math.max(0, slotAt(points, from)), slotAt(points, to) + 2))
+      .map((points) => peaksOf(points, (PIXELS_A_STEP * (to - from)) / width))
       .filter((points) => points.length > 1),
   );
   const highest = d3.max(visible.flat(2), ([, value]) => value) ?? 0;
@@ -69,7 +82,9 @@ export function drawChart({ chart, svg, lines }: ChartView, x: TimeScale): void 
     ? d3.scaleLog().domain([1, top]).clamp(true).nice()
     : d3.scaleLinear().domain([0, top]).nice(2);
   y.range([CHART_HEIGHT - 6, 8]);
-  const ticks = chart.logarithmic ? y.ticks().filter((tick) => Number.isInteger(Math.log10(tick))) : y.ticks(2);
+  const ticks = chart.logarithmic
+    ? y.ticks().filter((tick) => Math.log10(tick) % (top > 1000 ? 2 : 1) === 0)
+    : y.ticks(2);
   const line = d3
     .line<Point>(
       ([at]) => Math.max(0, Math.min(width, x(at))),

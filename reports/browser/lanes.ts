@@ -57,8 +57,8 @@ function marksOf(spans: readonly Span[], x: TimeScale, selected: Span | undefine
     const right = Math.min(width, Math.max(end, left + MIN_WIDTH));
     const sliver = span !== selected && (end - start < MIN_WIDTH || span.count !== undefined);
     let mark = latest.get(span.tone);
-    // Slivers that touch are drawn as one, which keeps a three-day run to a few hundred elements.
-    if (!(sliver && mark?.sliver && left <= mark.right + 1)) {
+    // Slivers that nearly touch are drawn as one, which keeps a three-day run quick to draw.
+    if (!(sliver && mark?.sliver && left <= mark.right + MIN_WIDTH)) {
       mark = { span, left, right, count: 0, sliver, labels: new Set() };
       marks.push(mark);
       latest.set(span.tone, mark);

@@ -33,11 +33,13 @@ function shown(): { from: number; to: number; length: number } {
 }
 
 function draw(): void {
-  x.range([0, ruler.clientWidth]);
+  // Measured once and first, since each measurement after a change lays the page out again.
+  const { clientWidth: width, offsetLeft: left } = ruler;
+  x.range([0, width]);
   axis.call(
     d3
       .axisTop<Date>(x)
-      .ticks(ruler.clientWidth / 110)
+      .ticks(width / 110)
       .tickFormat(tickLabel)
       .tickSizeOuter(0),
   );
@@ -46,7 +48,7 @@ function draw(): void {
   const { from, to, length } = shown();
   const { firstFailure = NaN } = view;
   find('#first').hidden = !(from <= firstFailure && firstFailure <= to);
-  find('#first').style.left = `${ruler.offsetLeft + x(firstFailure)}px`;
+  find('#first').style.left = `${left + x(firstFailure)}px`;
   find('#window').textContent = `${formatDuration(length)} from ${timeOfDay(from)} UTC`;
 }
 
@@ -193,9 +195,8 @@ for (const button of findAll('[data-key]'))
   button.addEventListener('click', () => actions[button.dataset.key ?? '']?.());
 for (const control of findAll('[data-locate]'))
   control.addEventListener('click', (event) => locate(control.dataset.locate, event));
-for (const button of findAll('button[data-locate]')) {
-  button.hidden = !lanes.some(({ spans }) => spans.some(({ finding }) => finding === button.dataset.locate));
-}
+const drawn = new Set(lanes.flatMap(({ spans }) => spans.flatMap(({ finding }) => finding ?? [])));
+for (const button of findAll('button[data-locate]')) button.hidden = !drawn.has(button.dataset.locate ?? '');
 for (const input of [filter, troubleOnly]) input.addEventListener('input', applyFilter);
 board.addEventListener('keydown', onKey);
 board.addEventListener('mousedown', (event) => {

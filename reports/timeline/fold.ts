@@ -15,6 +15,8 @@ export interface Timeline {
 export interface Snapshot {
   /** The times of the first and last observation; null if none had a time. */
   readonly extent: { readonly from: number; readonly to: number } | null;
+  /** Checks say nothing of the time after this. */
+  readonly teardownAt: number | undefined;
   readonly rows: readonly Row[];
   readonly charts: readonly Chart[];
 }
@@ -51,6 +53,7 @@ function createFold(): Timeline {
   let from = Infinity;
   let to = -Infinity;
   let watchedUntil = -Infinity;
+  let teardownAt: number | undefined;
 
   function release(count: number): void {
     for (const observation of queue.sort((a, b) => a.at - b.at).splice(0, count)) {
@@ -63,14 +66,16 @@ function createFold(): Timeline {
     observe(observation) {
       from = Math.min(from, observation.at);
       to = Math.max(to, observation.at);
-      if (observation.kind !== 'phase') watchedUntil = Math.max(watchedUntil, observation.at);
+      if (observation.kind === 'phase' && observation.type === 'teardown') teardownAt ??= observation.at;
+      if (observation.kind !== 'phase' && observation.kind !== 'fault')
+        watchedUntil = Math.max(watchedUntil, observation.at);
       if (queue.push(observation) >= QUEUE_LENGTH) release(QUEUE_LENGTH / 2);
     },
     snapshot() {
       release(queue.length);
       // The run goes on through teardown, when nobody is watching the cluster any more.
       const rows = canvas.store.rows((group) => (group === groups.run ? to : watchedUntil));
-      return { extent: from <= to ? { from, to } : null, rows, charts: charts.charts() };
+      return { extent: from <= to ? { from, to } : null, teardownAt, rows, charts: charts.charts() };
     },
   };
 }

@@ -132,6 +132,7 @@ const painters: Painters = {
   },
 
   'etcd-status'({ at, member, state, error }, canvas) {
+    if (state === 'down') canvas.store.end(etcdRow(member, 'leader'), '', at);
     const unwell = excused({ tone: state === 'down' ? 'bad' : 'warn', label: state, detail: error }, canvas, member);
     canvas.store.sample(
       etcdRow(member, 'health'),

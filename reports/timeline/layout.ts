@@ -29,7 +29,7 @@ export function layOut(snapshot: Snapshot, listed: readonly ListedFinding[]): Ti
   );
   if (known.length === 0) return null;
   const to = known.reduce((a, b) => Math.max(a, b));
-  const rows = [...snapshot.rows, ...findingRows(findings, to)];
+  const rows = [...snapshot.rows, ...findingRows(findings, snapshot.teardownAt ?? to)];
   // A node that has been Ready for a year must not stretch the axis over that year.
   const starts = rows.flatMap(({ spans }) => spans.find(({ tone }) => tone !== 'good')?.from ?? []);
   const from = [...known, ...starts].reduce((a, b) => Math.min(a, b));

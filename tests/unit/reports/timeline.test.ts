@@ -75,6 +75,23 @@ describe('lanes', () => {
     expect(bars(view, 'Nodes', 'm')[0]).toEqual(['2-4 good Ready']);
   });
 
+  test('a member that goes down stops leading, and a finding that never ended stops at teardown', () => {
+    const leads = (at) => ({ at, kind: 'etcd-metrics', member: 'm', isLeader: true, fsync: { count: 0, buckets: [] } });
+    const teardown = (at, state) => ({ at, kind: 'phase', type: 'teardown', name: 'teardown', state });
+    const view = viewOf(
+      [
+        leads(0),
+        leads(5),
+        { at: 6, kind: 'etcd-status', member: 'm', state: 'down' },
+        teardown(20, 'started'),
+        teardown(90, 'passed'),
+      ],
+      [{ check: 'c', finding: finding({ from: iso(6) }) }],
+    );
+    expect(bars(view, 'etcd', 'm')[1]).toEqual(['0-6 work leader']);
+    expect(bars(view, 'Findings', 'c')).toEqual([['6-20 bad node/master-1']]);
+  });
+
   test('silence is not drawn as health, and stragglers are put in order', () => {
     const view = viewOf([probe(0), probe(2), probe(1, false), probe(3), probe(100), probe(101)]);
     expect(bars(view, 'API', 'availability')).toEqual([
