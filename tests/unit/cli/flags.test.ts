@@ -1,0 +1,65 @@
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { repeatCommand, suiteSettings } from '../../../harness/cli/flags.js';
+import { parseShard, parseVary } from '../../../harness/cli/repro-batch.js';
+import { UsageError } from '../../../harness/support/errors.js';
+import { file } from '../topology/helpers.js';
+
+describe('--vary', () => {
+  test.each([
+    ['nodes.master.vcpus=1,2,8', ['1', '2', '8']],
+    ['nodes.master.memory=2 GiB, 4GiB', ['2 GiB', '4GiB']],
+    ['cluster.upgrades=[1.34.0, 1.34.3],[]', ['[1.34.0, 1.34.3]', '[]']],
+    ['checks.drain-stuck={after: 1m},{after: 2m}', ['{after: 1m}', '{after: 2m}']],
+    ['name="a,b",c=d', ['"a,b"', 'c=d']],
+  ])('%s', (text, values) => {
+    expect(parseVary(text)).toEqual(values.map((value) => `${text.split('=')[0]}=${value}`));
+  });
+
+  test.each(['', 'a', '=1,2', 'a=', 'a=1', 'a=1,1', 'a=1,,2', 'a=[1,2'])('refuses %j', (text) => {
+    expect(() => parseVary(text)).toThrow(UsageError);
+  });
+});
+
+describe('--shard', () => {
+  test('takes i/n', () => {
+    expect(parseShard('2/4', 30)).toEqual({ index: 2, of: 4 });
+  });
+
+  test.each(['0/4', '5/4', '1/0', '2', '1/2/3', 'a/b', '4/4'])('refuses %j of three tries', (text) => {
+    expect(() => parseShard(text, 3)).toThrow(UsageError);
+  });
+});
+
+test("a parameter's value may be empty or hold an equals sign, and the last one wins", () => {
+  expect(suiteSettings({ param: ['a=1', 'b=x=y', 'c=', 'a=2'] }).params).toEqual({ a: '2', b: 'x=y', c: '' });
+});
+
+describe('the command that repeats a run', () => {
+  test('leaves out the defaults, and what only says where results go', () => {
+    const flags = { topology: 'lab-ha', host: 'lab', out: 'elsewhere', json: true };
+    expect(repeatCommand('smoke', flags)).toEqual(['virtsoak', 'run', 'smoke', '-t', 'lab-ha']);
+  });
+
+  test('has all that shapes the run', () => {
+    const flags = {
+      cluster: 'mine',
+      set: ['a=1', 'b=2'],
+      release: '1.33.4',
+      upgradeTo: ['1.34.0', '1.34.3'],
+      param: ['c=3'],
+      duration: '2h',
+      keepGoing: true,
+      host: 'local',
+    };
+    expect(repeatCommand('soak', flags).join(' ')).toBe(
+      'virtsoak run soak --cluster mine --set a=1 --set b=2 --release 1.33.4 --upgrade-to 1.34.0 ' +
+        '--upgrade-to 1.34.3 --param c=3 --duration 2h --keep-going --host local',
+    );
+  });
+
+  test('works from any folder', () => {
+    const topology = file('');
+    expect(repeatCommand('smoke', { topology: path.relative('.', topology), host: 'lab' }).at(-1)).toBe(topology);
+  });
+});

@@ -1,0 +1,139 @@
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createHistory, readHistory } from '../../../harness/history/jsonl.js';
+import { createEvidence } from '../../../harness/run/evidence.js';
+import { createRecorder } from '../../../harness/run/recorder.js';
+import { writeResults } from '../../../harness/run/run-directory.js';
+import { failedRun, runRecord } from '../reports/samples.js';
+import { tempFolder } from './helpers.js';
+
+const read = (...parts) => readFileSync(path.join(...parts), 'utf8');
+
+async function observationsIn(file) {
+  const observations = [];
+  for await (const each of readHistory(file)) observations.push(each);
+  return observations;
+}
+
+describe('a history', () => {
+  const observations = [
+    { kind: 'api-probe', at: 1, ok: true, tookMs: 3 },
+    { kind: 'api-probe', at: 2, ok: false, tookMs: 5, error: 'two\nlines, and é' },
+  ];
+
+  function written(tail = '') {
+    const file = path.join(tempFolder(), 'history.jsonl');
+    const history = createHistory(file);
+    for (const each of observations) history.append(each);
+    history.close();
+    appendFileSync(file, tail);
+    return file;
+  }
+
+  test.each(['', '{"kind":"api-pr', '\0\0\0'])('is read back without a torn last line: %j', async (tail) => {
+    expect(await observationsIn(written(tail))).toEqual(observations);
+  });
+
+  test('with a broken line before its last is refused', async () => {
+    await expect(observationsIn(written('{"kind\n{}\n'))).rejects.toThrow('history.jsonl:4: not a line');
+  });
+
+  test.each([
+    ['{"format":"virtsoak-history","version":2}\n', 'needs a newer virtsoak'],
+    ['{"level":"info"}\n', 'not a virtsoak history'],
+  ])('that starts with %j is refused', async (text, message) => {
+    const file = written();
+    writeFileSync(file, text);
+    await expect(observationsIn(file)).rejects.toThrow(message);
+  });
+
+  test('is never written over', () => {
+    expect(() => createHistory(written())).toThrow('EEXIST');
+  });
+});
+
+describe('evidence', () => {
+  test('loses every copy of each secret, read as plain text', () => {
+    const dir = tempFolder();
+    const evidence = createEvidence(dir);
+    evidence.conceal('abc.123');
+    evidence.conceal('p$&ss');
+    evidence.write('node/state.txt', 'abc.123 abcx123 p$&ss abc.123');
+    expect(read(dir, 'evidence/node/state.txt')).toBe('[redacted] abcx123 [redacted] [redacted]');
+  });
+
+  test('gives the place of the lines that are added to each file', () => {
+    const evidence = createEvidence(tempFolder());
+    const places = [
+      evidence.append('a.log', ['1', '2']),
+      evidence.append('b.log', ['1']),
+      evidence.append('a.log', ['3']),
+    ];
+    expect(places).toEqual([
+      { source: 'evidence/a.log', line: 1 },
+      { source: 'evidence/b.log', line: 1 },
+      { source: 'evidence/a.log', line: 3 },
+    ]);
+  });
+});
+
+describe('the recorder', () => {
+  function record() {
+    const runDir = tempFolder();
+    const [evidence, observe, broke] = [createEvidence(runDir), vi.fn(), vi.fn()];
+    const recorder = createRecorder({ runDir, evidence, rules: [], observe, broke });
+    onTestFinished(() => recorder.close());
+    return { runDir, evidence, observe, broke, recorder };
+  }
+  const entry = (message) => ({ at: 0, node: 'master-0', unit: 'kubeadm', message });
+
+  test('gives the checks what a reader of the history gets, with no secret in either', async () => {
+    const { runDir, evidence, observe, recorder } = record();
+    evidence.conceal('abc.123');
+    recorder.emit({ kind: 'api-probe', ok: false, tookMs: 1, error: 'token abc.123 was refused' });
+    const saved = await observationsIn(path.join(runDir, 'history.jsonl'));
+    expect(saved).toMatchObject([{ at: expect.any(Number), error: 'token [redacted] was refused' }]);
+    expect(observe.mock.calls.flat()).toEqual(saved);
+  });
+
+  test('gives each line of a message its own time and source', () => {
+    const { runDir, evidence, recorder } = record();
+    evidence.conceal('abc.123');
+    recorder.log('journal.log', [entry('one\nabc.123')]);
+    expect(read(runDir, 'evidence/journal.log')).toBe(
+      '1970-01-01T00:00:00.000Z master-0 kubeadm: one\n1970-01-01T00:00:00.000Z master-0 kubeadm: [redacted]\n',
+    );
+  });
+
+  test('reports a log that cannot be written', () => {
+    const { runDir, broke, recorder } = record();
+    writeFileSync(path.join(runDir, 'evidence'), 'a file in the way');
+    recorder.log('journal.log', [entry('one')]);
+    expect(broke).toHaveBeenCalledOnce();
+  });
+
+  test("reports a source that crashes, and waits for the others' last read", async () => {
+    const { broke, observe, recorder } = record();
+    const error = new Error('it crashed');
+    const slow = async ({ signal, emit }) => {
+      await new Promise((resolve) => signal.addEventListener('abort', () => setImmediate(resolve)));
+      emit({ kind: 'load', load: 1, cpus: 2 });
+    };
+    recorder.start([() => Promise.reject(error), slow]);
+    await recorder.stopSources();
+    expect(broke.mock.calls).toEqual([[error]]);
+    expect(observe).toHaveBeenCalledOnce();
+  });
+});
+
+test.each([
+  ['a pass into no verdict', runRecord(), 'unknown'],
+  ['no failure into anything else', failedRun(), 'fail'],
+])('a report that cannot be written turns %s', (_, facts, verdict) => {
+  const dir = tempFolder();
+  mkdirSync(path.join(dir, 'junit.xml'));
+  const record = writeResults(dir, facts, undefined);
+  expect(record).toMatchObject({ verdict, errors: [expect.stringContaining('could not write junit.xml')] });
+  expect(JSON.parse(read(dir, 'run.json'))).toEqual(record);
+});
