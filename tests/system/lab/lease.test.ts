@@ -1,0 +1,36 @@
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { isInUse, takeLease } from '../../../harness/cluster/lease.js';
+import { localHost } from '../../../harness/host/local.js';
+import { tempFolder } from '../../unit/run/helpers.js';
+
+describe("a cluster's lease", () => {
+  function hypervisorWithCluster() {
+    const dataDir = tempFolder();
+    mkdirSync(`${dataDir}/clusters/mine`, { recursive: true });
+    return { host: localHost(), dataDir };
+  }
+
+  test('goes to one of the commands that ask at once', async () => {
+    const hypervisor = hypervisorWithCluster();
+    const results = await Promise.allSettled([1, 2, 3].map(() => takeLease(hypervisor, 'mine')));
+    const winners = results.filter(({ status }) => status === 'fulfilled');
+    expect([winners.length, await isInUse(hypervisor, 'mine')]).toEqual([1, true]);
+    await winners[0].value();
+    expect(await isInUse(hypervisor, 'mine')).toBe(false);
+  });
+
+  test('lapses when nobody renews it', async () => {
+    const hypervisor = hypervisorWithCluster();
+    const endLease = await takeLease(hypervisor, 'mine');
+    utimesSync(`${hypervisor.dataDir}/clusters/mine/lease`, 1, 1);
+    expect(await isInUse(hypervisor, 'mine')).toBe(false);
+    await endLease();
+  });
+
+  test('cannot be taken once the cluster has gone, and asking leaves nothing in its place', async () => {
+    const hypervisor = hypervisorWithCluster();
+    await expect(takeLease(hypervisor, 'gone')).rejects.toThrow();
+    expect(readdirSync(`${hypervisor.dataDir}/clusters`)).toEqual(['mine']);
+  });
+});
