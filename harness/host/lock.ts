@@ -18,18 +18,24 @@ export async function holdLock(
   signal.throwIfAborted();
   signal.addEventListener('abort', giveUp);
   // The holder ends at its first write after the reader is gone, even if nobody was left to end it.
-  const hold = ['sh', '-c', 'while echo held; do sleep 1 >/dev/null; done'];
+  const hold = ['sh', '-c', 'while echo "held by $PPID"; do sleep 1; done'];
   const argv = ['flock', '--verbose', '--close', '--wait', '300', shared ? '--shared' : '--exclusive', file, ...hold];
   const batches = host.lines(argv, { signal: holder.signal })[Symbol.asyncIterator]();
   try {
     for (let batch = await batches.next(); !batch.done; batch = await batches.next()) {
-      if (!batch.value.includes('held')) continue;
+      const pid = /^held by (\d+)$/m.exec(batch.value.join('\n'))?.[1];
+      if (pid === undefined) continue;
       const drained = (async () => {
         while (!(await batches.next()).done);
       })().catch(() => undefined);
       return async () => {
         holder.abort();
         await drained;
+        // An abort does not wait for the process, and the lock is held until that has ended.
+        // A host that cannot be asked has lost the connection, and the lock with it.
+        await host
+          .run(['sh', '-c', 'while [ -e "/proc/$1/exe" ]; do sleep 0.01; done', 'sh', pid])
+          .catch(() => undefined);
       };
     }
     throw new HarnessError(`could not lock ${file} on ${host.name}`);

@@ -12,7 +12,7 @@ import type { RunRecord } from '../history/run-record.js';
 import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { packageVersion } from '../support/package.js';
 import { MINUTE } from '../support/units.js';
-import { untilAborted, withDeadline } from '../support/wait.js';
+import { TimeoutError, untilAborted, withDeadline } from '../support/wait.js';
 import { Interrupted } from './interrupt.js';
 import { blameOn, callHook, operationsFor } from './operations.js';
 import type { RunRequest } from './request.js';
@@ -257,7 +257,9 @@ async function acquire(run: Run): Promise<void> {
         `the suite's hook for ${node}`,
         { timeoutMs: idleLimit, signal },
         async (stop) => hook && untilAborted(stop, hook(node)),
-      );
+      ).catch((error: unknown) => {
+        throw error instanceof TimeoutError ? new HarnessError(`the suite hangs: ${error.message}`) : error;
+      });
     await install(site, release, { signal, conceal: watch.evidence.conceal, beforeKubelet });
     await reached(release.version);
     await recorder.inContact(signal);

@@ -116,7 +116,8 @@ export function useEmptyLab() {
     await empty();
     loopsBefore = readdirSync('/sys/block').filter((device) => existsSync(`/sys/block/${device}/loop`));
   });
-  afterAll(async (_context, file) => {
+  // eslint-disable-next-line no-empty-pattern -- Vitest reads what a hook needs from this pattern.
+  afterAll(async ({}, file) => {
     await empty();
     const failed = (task) => task.result?.state === 'fail' || task.tasks?.some(failed);
     if (failed(file)) console.log(`The run directories are in ${out}`);

@@ -36,7 +36,7 @@ export async function writeSeed(site: Site, release: Release, signal: AbortSigna
     'root/etc/resolv.conf': `search ${site.layout.network.dnsDomain}\nnameserver ${site.layout.network.gateway}\n`,
     'root/etc/hosts': `127.0.0.1 localhost\n${site.layout.guests.map((each) => `${each.address} ${each.name}\n`).join('')}`,
     'root/etc/containerd/config.toml': containerdConfig(site, release),
-    [`root/etc/containerd/certs.d/${registryOf(site)}/hosts.toml`]: `[host."http://${registryOf(site)}"]\n`,
+    [`root/etc/containerd/certs.d/${registryOf(site)}/hosts.toml`]: `server = "http://${registryOf(site)}"\n[host."http://${registryOf(site)}"]\n`,
     [`guests/${servicesGuest}/etc/haproxy/haproxy.cfg`]: haproxyConfig(site),
     ...podNetwork(site),
   };
