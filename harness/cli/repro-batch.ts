@@ -1,7 +1,7 @@
 import { parseDocument, isSeq } from 'yaml';
 import { cleanRunsToRuleOut } from '../../reports/repro.js';
 import { createJudge } from '../checks/judge.js';
-import { requireBuildable } from '../cluster/lifecycle.js';
+import { requireBuildable } from '../cluster/buildable.js';
 import { parseRate } from '../results/selection.js';
 import { seedsOf, type Batch, type Shard, type Variant } from '../run/repro/batch.js';
 import { findSuite } from '../run/suite-file.js';

@@ -46,7 +46,7 @@ export const up: DefineCommand = (program, exitWith) => {
     .addHelpText('after', example('virtsoak up -t lab-ha', 'virtsoak run ./mine.spec.ts --cluster lab-ha'))
     .action(async (flags: BuildFlags & TopologyFlags) => {
       const { loadTopology } = await import('../topology/load.js');
-      const { requireBuildable } = await import('../cluster/lifecycle.js');
+      const { requireBuildable } = await import('../cluster/buildable.js');
       const { requireName, requireUnclaimed } = await import('../cluster/state.js');
       const { withSurroundings } = await import('../run/surroundings.js');
       const topology = await loadTopology(flags.topology, flags);

@@ -10,7 +10,6 @@ import { diskImage } from '../lab/disk-images.js';
 import type { Release } from '../lab/release.js';
 import { provision, removeAll, type Provisioning } from '../libvirt/provision.js';
 import { disksDirOf } from '../libvirt/xml.js';
-import { UsageError } from '../support/errors.js';
 import { MINUTE } from '../support/units.js';
 import { all } from '../support/wait.js';
 import type { Plan } from '../topology/types.js';
@@ -21,14 +20,6 @@ import { clusterDir, type ClusterState } from './state.js';
 export interface Ingredients {
   readonly rootImage: string;
   readonly release: Release;
-}
-
-export function requireBuildable({ name, virt, cluster }: Plan): void {
-  if (cluster.distro === 'kubeadm' && virt === 'lxc') return;
-  throw new UsageError(
-    `${name} asks for ${cluster.distro} on virt: ${virt}. This version builds kubeadm clusters on virt: lxc; ` +
-      'it can plan the others, and analyze their logs.',
-  );
 }
 
 /** Fetches all that a plan needs, so that a release that cannot be had is found before anything is built. */

@@ -3,7 +3,6 @@ import { loadTopology } from '../topology/load.js';
 import type { Overrides } from '../topology/types.js';
 import { topologyForKept } from './kept-topology.js';
 import type { RunRequest } from './request.js';
-import { appendJobSummary, describeRun, exitCodeOf } from './summary.js';
 import { supervise } from './supervisor.js';
 import { withSurroundings } from './surroundings.js';
 
@@ -28,6 +27,7 @@ export function runAndPrint(
       { ...request, topology, origin, cluster: cluster ?? newClusterName(topology.plan) },
       surroundings,
     );
+    const { appendJobSummary, describeRun, exitCodeOf } = await import('./summary.js');
     const { record, dir, kept } = outcome;
     surroundings.progress.close();
     process.stdout.write(`${choice.json ? JSON.stringify({ ...record, dir, kept }, null, 2) : describeRun(outcome)}\n`);

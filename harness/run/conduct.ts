@@ -1,0 +1,120 @@
+import path from 'node:path';
+import { collect } from '../distros/kubeadm/collect.js';
+import { clusterObservation } from '../distros/kubeadm/sources.js';
+import type { RunRecord } from '../history/run-record.js';
+import { HarnessError, messageOf } from '../support/errors.js';
+import { packageVersion } from '../support/package.js';
+import { untilAborted } from '../support/wait.js';
+import { Interrupted } from './interrupt.js';
+import type { RunRequest } from './request.js';
+import { createRunDirectory, writeResults } from './run-directory.js';
+import type { Suite } from './suite.js';
+import type { Surroundings } from './surroundings.js';
+import { startWatch } from './watch.js';
+import { acquire, gather, leave, track, type Run } from './stages.js';
+import type { RunOutcome } from './supervisor.js';
+
+/** A failed check ended the run. */
+class Stopped extends Error {}
+
+/** Takes a run through its stages, and keeps its record on disk up to date. */
+export async function conduct(
+  request: RunRequest,
+  suite: Suite | undefined,
+  surroundings: Surroundings,
+): Promise<RunOutcome> {
+  const { plan, resolvedYaml } = request.topology;
+  const dir = createRunDirectory(request.outDir, resolvedYaml);
+  const startedAt = new Date().toISOString();
+  const errors: string[] = [];
+  let sawFailure = false;
+  const watch = startWatch({
+    ...surroundings,
+    runDir: dir,
+    settings: plan.settings,
+    failing(check) {
+      if (!request.keepGoing && !suite?.keepsGoing()) return watch.stop(new Stopped(`${check} failed`));
+      // The run goes on and changes the scene, so the scene is saved as the first failure left it.
+      if (!sawFailure && run.site)
+        track(
+          run,
+          collect(run.site, (file, text) => watch.evidence.write(`first-failure/${file}`, text)),
+        );
+      sawFailure = true;
+    },
+  });
+  const run: Run = { ...surroundings, request, suite, watch, pending: new Set() };
+  const report = (status: RunRecord['status']): RunRecord => {
+    const facts = {
+      format: 'virtsoak-run',
+      ...watch.judgement(),
+      id: path.basename(dir),
+      virtsoak: packageVersion,
+      status,
+      suite: request.suite?.name ?? 'up',
+      topology: plan.name,
+      host: request.host,
+      cluster: request.cluster,
+      releases: [plan.cluster.release, ...plan.cluster.upgrades],
+      seed: request.seed,
+      params: request.params,
+      suiteFile: request.suite?.argument,
+      duration: request.duration,
+      keepGoing: request.keepGoing,
+      startedAt,
+      endedAt: status === 'running' ? null : new Date().toISOString(),
+      command: request.command,
+      phases: watch.phases.records(),
+      tests: suite?.tests() ?? [],
+      errors: [...new Set([...errors, watch.breakage() ?? [], suite?.errors() ?? []].flat())],
+    } as const;
+    const redacted = JSON.parse(watch.evidence.redact(JSON.stringify(facts))) as typeof facts;
+    return writeResults(dir, redacted, status === 'running' ? undefined : watch.timeline, request.junitDialect);
+  };
+  const noteError = (error: unknown): void => {
+    const message = messageOf(error);
+    if (!watch.phases.records().some((phase) => phase.message === message)) errors.push(message);
+  };
+
+  watch.recorder.emit(clusterObservation(plan));
+  report('running');
+  watch.signal.addEventListener('abort', () => suite?.freeze(), { once: true });
+  let status: RunRecord['status'] = 'finished';
+  try {
+    await untilAborted(
+      watch.signal,
+      track(
+        run,
+        acquire(run).then(() => suite?.begin()),
+      ),
+    );
+  } catch (error) {
+    const clusterFailed =
+      error instanceof Stopped || watch.phases.records().some(({ outcome }) => outcome === 'failed');
+    status = error instanceof Interrupted ? 'interrupted' : clusterFailed ? 'stopped' : 'broken';
+    if (status === 'broken') noteError(error);
+    if (error instanceof Interrupted)
+      run.progress.say(`${error.message}: collecting and tearing down; Ctrl-C again leaves at once`);
+  }
+
+  // CI systems kill soon after they ask a job to end, so this comes before anything that takes time.
+  const reportSoFar = (): RunRecord => report(status === 'finished' ? 'running' : status);
+  reportSoFar();
+  watch.rest();
+  watch.stop(new Error('the run has ended'));
+  await suite?.stop();
+  await Promise.allSettled(run.pending);
+  await gather(run).catch(noteError);
+  const { verdict, checks, phases } = reportSoFar();
+  const built =
+    status === 'finished' &&
+    phases.every(({ outcome }) => outcome === 'passed') &&
+    checks.every((each) => each.verdict !== 'fail');
+  const { check } = request.keep;
+  const failed = (check === undefined ? verdict : checks.find(({ id }) => id === check)?.verdict) === 'fail';
+  const keep = { never: false, failed, built }[request.keep.when] && !run.interrupt.aborted;
+  const kept = await leave(run, keep).catch((error: unknown) => (noteError(error), true));
+  watch.recorder.close();
+  if (run.interrupt.reason instanceof HarnessError) noteError(run.interrupt.reason);
+  return { dir, record: report(run.interrupt.reason instanceof Interrupted ? 'interrupted' : status), kept };
+}
