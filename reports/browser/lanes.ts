@@ -15,6 +15,7 @@ export interface LaneView {
 
 const signs: Partial<Record<Tone, string>> = { bad: '✕ ', warn: '! ', fault: '◆ ', planned: '↓ ' };
 const MIN_WIDTH = 3;
+const CROWDED_WITHIN = 8;
 
 export function createLane(lane: Lane): LaneView {
   const rows = lane.rows.map(() => element('div', 'row'));
@@ -55,10 +56,11 @@ function marksOf(spans: readonly Span[], x: TimeScale, selected: Span | undefine
     if (end < 0 || start > width) continue;
     const left = Math.min(Math.max(0, start), width - MIN_WIDTH);
     const right = Math.min(width, Math.max(end, left + MIN_WIDTH));
-    const sliver = span !== selected && (end - start < MIN_WIDTH || span.count !== undefined);
+    const isWell = span.tone === 'good';
+    const sliver = span !== selected && (isWell || end - start < MIN_WIDTH || span.count !== undefined);
     let mark = latest.get(span.tone);
     // Slivers that nearly touch are drawn as one, which keeps a three-day run quick to draw.
-    if (!(sliver && mark?.sliver && left <= mark.right + MIN_WIDTH)) {
+    if (!(sliver && mark?.sliver && left <= mark.right + (isWell ? 1 : CROWDED_WITHIN))) {
       mark = { span, left, right, count: 0, sliver, labels: new Set() };
       marks.push(mark);
       latest.set(span.tone, mark);
