@@ -33,5 +33,7 @@ function isGap({ subject }: Finding): boolean {
 function precedes(cause: Finding, effect: Finding): boolean {
   if (cause.from === null || effect.from === null) return false;
   const began = Date.parse(effect.from);
-  return Date.parse(cause.from) <= began + skewMs && (cause.to === null || Date.parse(cause.to) >= began - lagMs);
+  // A warning that came later is more likely another effect.
+  const latest = began + (cause.severity === 'fail' ? skewMs : 0);
+  return Date.parse(cause.from) <= latest && (cause.to === null || Date.parse(cause.to) >= began - lagMs);
 }

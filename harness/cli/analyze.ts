@@ -1,6 +1,5 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import path from 'node:path';
-import { messageOf, UsageError } from '../support/errors.js';
+import { writeReport } from '../results/output.js';
+import { UsageError } from '../support/errors.js';
 import { collect, type DefineCommand, example, print, printJson } from './command.js';
 
 interface Flags {
@@ -39,22 +38,13 @@ async function judge(paths: readonly string[], flags: Flags): Promise<number> {
 
   if (flags.junit !== undefined) {
     const { judgementJunit, runJunit } = await import('../../reports/junit.js');
-    await save(flags.junit, run ? runJunit(run) : judgementJunit(judgement, { suiteName: 'analyze' }));
+    await writeReport(flags.junit, run ? runJunit(run) : judgementJunit(judgement, { suiteName: 'analyze' }));
   }
   if (flags.html !== undefined && timeline) {
     const { reportPage } = await import('../../reports/timeline/page.js');
-    await save(flags.html, reportPage({ judgement, timeline, title: run?.id ?? paths.join(' '), run }));
+    await writeReport(flags.html, reportPage({ judgement, timeline, title: run?.id ?? paths.join(' '), run }));
   }
   if (flags.json) printJson({ ...judgement, files: inventory });
   else print((await import('../run/describe-analysis.js')).describeAnalysis(analysis));
   return analysis.exitCode;
-}
-
-async function save(file: string, text: string): Promise<void> {
-  try {
-    await mkdir(path.dirname(file), { recursive: true });
-    await writeFile(file, text);
-  } catch (error) {
-    throw new UsageError(`cannot write ${file}: ${messageOf(error)}`);
-  }
 }

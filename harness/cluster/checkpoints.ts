@@ -92,7 +92,7 @@ export async function saveCheckpoint(
   const disksDir = disksDirOf(hypervisor.dataDir, cluster.layout);
   const target = checkpointDir(hypervisor, name);
   await all(guests.map((guest) => pause(host, guest)));
-  await all(guests.map((guest) => powerOff(host, guest)));
+  await all(guests.map((guest) => powerOff(host, cluster.layout, guest)));
 
   // Beside the cluster's disks until it is whole, so that the cluster's teardown removes a half-made one.
   const draft = `${disksDir}/checkpoint`;

@@ -72,7 +72,11 @@ export function injectionOf(site: Site, given: Fault, id: number): Injection {
   };
   switch (fault.type) {
     case 'kill-node':
-      return { description: `cut the power of ${fault.node}`, inject: () => powerOff(site.host, domain), undo: revive };
+      return {
+        description: `cut the power of ${fault.node}`,
+        inject: () => powerOff(site.host, site.layout, domain),
+        undo: revive,
+      };
     case 'pause-node':
       return { description: `paused ${fault.node}`, inject: () => pause(site.host, domain), undo: revive };
     case 'reboot-node':

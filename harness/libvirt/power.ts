@@ -1,6 +1,9 @@
 import type { Host } from '../host/host.js';
-import type { GuestLayout } from './layout.js';
+import { MINUTE } from '../support/units.js';
+import { waitFor } from '../support/wait.js';
+import type { GuestLayout, Layout } from './layout.js';
 import { virsh, virshCommand } from './virsh.js';
+import { diskFile, disksDirOf } from './xml.js';
 
 /** `running`, `paused` or `shut off`, as a rule. */
 export function powerState(host: Host, guest: GuestLayout): Promise<string> {
@@ -20,8 +23,17 @@ export async function pause(host: Host, guest: GuestLayout): Promise<void> {
 }
 
 /** Cuts a guest's power. libvirt asks a running container's processes to end first, but kills a paused one's outright. */
-export async function powerOff(host: Host, guest: GuestLayout): Promise<void> {
+export async function powerOff(host: Host, layout: Layout, guest: GuestLayout): Promise<void> {
   // A guest in the middle of a reboot may not pause, and can still be destroyed.
   await pause(host, guest).catch(() => undefined);
   if ((await powerState(host, guest)) !== 'shut off') await virsh(host, ['destroy', guest.uuid]);
+
+  // The kernel goes on writing to a container's disks after libvirt has returned, until their loop devices go. A copy
+  // or a boot before that would get a damaged filesystem.
+  const files = guest.disks.map((_, index) => `${disksDirOf('', layout)}/${diskFile(guest, index)}`);
+  await waitFor(`the disks of ${guest.domain} to be let go`, { timeoutMs: 5 * MINUTE, everyMs: 100 }, async () => {
+    const { stdout } = await host.run(['sh', '-c', 'cat /sys/block/loop*/loop/backing_file 2>/dev/null; true']);
+    const held = files.find((file) => stdout.includes(file));
+    if (held !== undefined) throw new Error(`a loop device holds ${held}`);
+  });
 }

@@ -65,7 +65,8 @@ async function makeDisks(
  * Removes the domains and the network of a layout, and checks that they are gone. It goes by the UUIDs that were
  * recorded before they existed, so a neighbour with the same name is safe.
  */
-export async function removeAll(host: Host, { guests, network }: Layout): Promise<void> {
+export async function removeAll(host: Host, layout: Layout): Promise<void> {
+  const { guests, network } = layout;
   const troubles: string[] = [];
   const attempt = (work: Promise<unknown>): Promise<unknown> => work.catch((error) => troubles.push(messageOf(error)));
   const remaining = async (): Promise<{ domains: GuestLayout[]; hasNetwork: boolean }> => {
@@ -77,7 +78,7 @@ export async function removeAll(host: Host, { guests, network }: Layout): Promis
   const found = await remaining();
   await all(
     found.domains.map(async (guest) => {
-      await attempt(powerOff(host, guest));
+      await attempt(powerOff(host, layout, guest));
       await attempt(virsh(host, ['undefine', guest.uuid]));
     }),
   );

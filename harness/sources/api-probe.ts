@@ -17,7 +17,14 @@ export function apiProbe(endpoint: () => Promise<Endpoint>): Source {
         (failure: unknown) => clusterFault(api.host, failure, signal),
       );
       contact.made(false);
-      emit({ kind: 'api-probe', ok: error === undefined, tookMs: Math.round(performance.now() - began), error });
+      const origin = error === undefined ? undefined : { source: `GET ${probePath}`, text: error };
+      emit({
+        kind: 'api-probe',
+        origin,
+        ok: error === undefined,
+        tookMs: Math.round(performance.now() - began),
+        error,
+      });
     });
   };
 }

@@ -23,7 +23,9 @@ export function etcdMember(member: string, metrics: Endpoint): Source {
         }),
       );
       contact.made(false);
-      emit({ kind: 'etcd-status', member, ...status });
+      const origin =
+        'error' in status ? { source: `${member}:${metrics.port}/health`, text: status.error ?? '' } : undefined;
+      emit({ kind: 'etcd-status', member, ...status, origin });
       if (status.state === 'down' || round++ % scrapeEvery !== 0) return;
       // A member that goes away between the two requests shows in its next status.
       const scrape = await httpGet(metrics, '/metrics', signal).catch(() => undefined);

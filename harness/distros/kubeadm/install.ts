@@ -75,14 +75,12 @@ async function initMaster(site: Site, node: string, signal: AbortSignal): Promis
   if (node !== first) {
     for (const phase of etcdPhases)
       await kubeadm(site, node, ['init', 'phase', ...phase, '--config', configFile], signal);
-    // API servers that meet an empty etcd together race to fill it, and the losers exit.
-    await waitFor(`the API server of ${first} to start`, { timeoutMs: 10 * MINUTE, everyMs: 250, signal }, () =>
-      httpGet(
-        { host: site.host, address: addressOf(site, first), port: apiPort, tls: { rejectUnauthorized: false } },
-        '/livez',
-        signal,
-      ),
-    );
+    // API servers that meet an empty etcd together race to fill it, which slows them all and makes some exit.
+    const api = { host: site.host, address: addressOf(site, first), port: apiPort, tls: { rejectUnauthorized: false } };
+    await waitFor(`the API server of ${first} to start`, { timeoutMs: 10 * MINUTE, everyMs: 250, signal }, async () => {
+      const { status } = await httpGet(api, '/livez', signal);
+      if (status !== 200) throw new Error(`HTTP ${status}`);
+    });
     skipped.push(...etcdPhases.flatMap(([name]) => name ?? []), 'bootstrap-token', 'addon');
   }
   await kubeadm(

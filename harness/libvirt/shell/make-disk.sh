@@ -17,4 +17,5 @@ else
 fi
 # A guest's fsync then ends in the host's page cache, which outlasts any fault of the guest. With barriers it would wait
 # for the whole file to reach the host's disk, and each image pull on any node would stall etcd.
-tune2fs -o nobarrier "$file"
+# With discard, what a guest deletes leaves the file, and so its checkpoints.
+tune2fs -o nobarrier,discard "$file"
