@@ -23,31 +23,36 @@ export interface Injection {
 const defaultImage = `${workloadImage.name}:${workloadImage.tag}`;
 const node = z.string();
 const mount = z.string().startsWith('/').default('/');
-const kind = <Type extends Fault['type'], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
-  z.strictObject({ type: z.literal(type), ...shape }); // eslint-disable-line @typescript-eslint/explicit-function-return-type -- It is zod's, and longer than the function.
 
 /** Playwright does not check a suite's types, so a misspelt fault gets this far. */
 const faultSchema = z.discriminatedUnion('type', [
-  kind('kill-node', { node }),
-  kind('pause-node', { node }),
-  kind('reboot-node', { node }),
-  kind('isolate-node', { node }),
-  kind('fill-disk', { node, mount, leave: z.string().default('200MiB') }),
-  kind('stall-disk', { node, mount, iops: z.int().positive().default(1) }),
-  kind('remove-image', {
+  z.strictObject({ type: z.literal('kill-node'), node }),
+  z.strictObject({ type: z.literal('pause-node'), node }),
+  z.strictObject({ type: z.literal('reboot-node'), node }),
+  z.strictObject({ type: z.literal('isolate-node'), node }),
+  z.strictObject({ type: z.literal('fill-disk'), node, mount, leave: z.string().default('200MiB') }),
+  z.strictObject({ type: z.literal('stall-disk'), node, mount, iops: z.int().positive().default(1) }),
+  z.strictObject({
+    type: z.literal('remove-image'),
     image: z
       .string()
       .regex(/^[a-z0-9][\w-]*:\w[\w.-]*$/, 'expected NAME:TAG')
       .default(defaultImage),
     keepOnNodes: z.boolean().default(false),
   }),
-  kind('flood-etcd', {
+  z.strictObject({
+    type: z.literal('flood-etcd'),
     node,
     perSecond: z.number().positive().max(200).default(10),
     duration: z.string().default('10m'),
   }),
-  kind('replace-manifest', { node, pod: z.string().regex(/^\w[\w-]*$/), content: z.string().nullable() }),
-  kind('hold-drain', { node }),
+  z.strictObject({
+    type: z.literal('replace-manifest'),
+    node,
+    pod: z.string().regex(/^\w[\w-]*$/),
+    content: z.string().nullable(),
+  }),
+  z.strictObject({ type: z.literal('hold-drain'), node }),
 ]);
 
 const script = (...args: (string | number)[]): string[] =>

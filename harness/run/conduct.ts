@@ -35,11 +35,8 @@ export async function conduct(
     failing(check) {
       if (!request.keepGoing && !suite?.keepsGoing()) return watch.stop(new Stopped(`${check} failed`));
       // The run goes on and changes the scene, so the scene is saved as the first failure left it.
-      if (!sawFailure && run.site)
-        track(
-          run,
-          collect(run.site, (file, text) => watch.evidence.write(`first-failure/${file}`, text)),
-        );
+      const save = (file: string, text: string): void => watch.evidence.write(`first-failure/${file}`, text);
+      if (!sawFailure && run.site) void track(run, collect(run.site, save).catch(noteError));
       sawFailure = true;
     },
   });

@@ -1,6 +1,4 @@
 import { requireBuildable } from '../cluster/buildable.js';
-import { collect } from '../distros/kubeadm/collect.js';
-import { install } from '../distros/kubeadm/install.js';
 import { registryOf } from '../distros/kubeadm/names.js';
 import type { RunRecord } from '../history/run-record.js';
 import { UsageError } from '../support/errors.js';

@@ -48,6 +48,7 @@ make_cgroups() {
   done <<<"$(cat /proc/self/cgroup)"
 }
 
+# shellcheck disable=SC2317,SC2329 # The trap calls it.
 stop() {
   local status=$?
   rm -f "$run/ssh.sock"

@@ -28,7 +28,7 @@ fi
 
 for _ in $(seq 1200); do
   [ ! -S "$run/ssh.sock" ] || exit 0
-  [ -e "$run/alive" ] && ! flock --nonblock "$run/alive" true || break
+  if [ ! -e "$run/alive" ] || flock --nonblock "$run/alive" true; then break; fi
   sleep 0.05
 done
 echo 'the lab did not start:' >&2

@@ -28,12 +28,10 @@ function operatorCondition(text: string): Signal | undefined {
 function installFailure(text: string): Signal[] {
   return [...text.matchAll(/Cluster operators? ([a-z\d, -]{1,1000}?) (?:is|are) (degraded|not available)/g)].flatMap(
     ([, names = '', state]) =>
-      names
-        .split(', ')
-        .map((object): Signal => ({
-          signal: state === 'degraded' ? 'operator-degraded' : 'operator-unavailable',
-          object,
-        })),
+      names.split(', ').map((object): Signal => ({
+        signal: state === 'degraded' ? 'operator-degraded' : 'operator-unavailable',
+        object,
+      })),
   );
 }
 
