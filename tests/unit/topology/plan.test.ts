@@ -53,7 +53,15 @@ test('--json prints the plan and nothing else', async () => {
       { name: 'master-0', group: 'master', role: 'master', vcpus: 2, memoryBytes: 3 * GiB, disks: boot(6 * GiB) },
     ],
     services: { name: 'services', vcpus: 1, memoryBytes: 512 * MiB, disks: boot(2 * GiB) },
-    settings: { limits: {}, rules: [], knownIssues: [] },
+    settings: {
+      limits: {
+        'drain-stuck': { after: 90_000 },
+        'image-pull': { after: 60_000 },
+        'etcd-connection-storm': { after: 30_000 },
+      },
+      rules: [],
+      knownIssues: [],
+    },
   });
 });
 
