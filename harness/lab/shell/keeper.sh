@@ -52,8 +52,15 @@ make_cgroups() {
 stop() {
   local status=$?
   rm -f "$run/ssh.sock"
-  [ -z "${namespaces:-}" ] || kill -KILL "$namespaces" 2>/dev/null || true
+  if [ -n "${namespaces:-}" ]; then
+    # Its first process is killed, and not unshare itself, so that unshare reaps it and no zombie is left to init.
+    local first
+    first=$(cat "/proc/$namespaces/task/$namespaces/children" 2>/dev/null) || true
+    first=${first% }
+    kill -KILL "${first:-$namespaces}" 2>/dev/null || true
+  fi
   remove_cgroups
+  wait || true
   # The log of a lab that failed stays for launch.sh to show.
   [ "$status" != 0 ] || { rm -rf --one-file-system "$run" && rmdir --ignore-fail-on-non-empty "${run%/*}"; }
 }
