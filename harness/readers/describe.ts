@@ -14,6 +14,7 @@ interface Described {
   readonly annotations: Record<string, string>;
   readonly containers: Draft<ContainerState>[];
   readonly conditions: Draft<Condition>[];
+  readonly tainted: Map<string, Condition>;
   /** The line that shows trouble, or else the first. */
   origin?: Origin;
   newest: Millis;
@@ -29,6 +30,14 @@ const nodeCondition = new RegExp(String.raw`^\s*(\w+)\s+(True|False|Unknown)\s+(
 const field = /^(\s*)([A-Za-z][\w ./-]{0,80}):(?:\s+(.*))?$/;
 const annotation = /(machineconfiguration\.openshift\.io\/\w+)[:=]\s*(.*)/;
 
+/** The control plane taints a node for these conditions, and taints are printed well above them. */
+const taint = /^(?:Taints:)? *node\.kubernetes\.io\/(disk-pressure|not-ready|unreachable):No(?:Schedule|Execute)$/;
+const conditionByTaint: Readonly<Record<string, Condition>> = {
+  'disk-pressure': { type: 'DiskPressure', status: 'True' },
+  'not-ready': { type: 'Ready', status: 'False' },
+  unreachable: { type: 'Ready', status: 'Unknown' },
+};
+
 const dateOf = (text: string): Millis | undefined =>
   new RegExp(`^${date}$`).test(text) ? Date.parse(text) || undefined : undefined;
 const blank = (): Described => ({
@@ -37,6 +46,7 @@ const blank = (): Described => ({
   annotations: {},
   containers: [],
   conditions: [],
+  tainted: new Map(),
   newest: 0,
   pending: {},
 });
@@ -121,6 +131,13 @@ export function createDescribeReader(sink: Sink): DescribeReader {
       if (type === 'Ready' || (type === 'DiskPressure' && status === 'True')) object.origin ??= origin;
       return true;
     }
+    // A pod's tolerations name the same taints.
+    const implied = object.top.has('Roles') && conditionByTaint[taint.exec(line.trim())?.[1] ?? ''];
+    if (implied) {
+      object.tainted.set(implied.type, implied);
+      object.isNode = true;
+      return true;
+    }
     const [, annotated, setting = ''] = annotation.exec(line) ?? [];
     if (annotated !== undefined && object.top.has('Roles')) {
       object.annotations[annotated] = setting;
@@ -174,6 +191,8 @@ export function createDescribeReader(sink: Sink): DescribeReader {
     const name = nameOf();
     if (object.isNode) {
       const unschedulable = top.get('Unschedulable') === 'true';
+      for (const { type } of conditions) object.tainted.delete(type);
+      conditions.push(...object.tainted.values());
       sink.holds('nodes');
       sink.add({ kind: 'node', at, origin, name, unschedulable, conditions, update: nodeUpdate(object.annotations) });
     } else if (object.containers.length > 0 || top.get('Reason') === 'Evicted') {

@@ -10,9 +10,9 @@ export interface LogRecord {
   message: string;
 }
 
-/** What `grep -Hn`, `kubectl logs --prefix` and a quoted reply put in front of a line. */
+/** What `grep -Hn`, `kubectl logs --prefix`, `minikube logs` and Markdown put in front of a line. */
 const decoration =
-  /^(?:\s+(?!\s)|> ?|\[pod\/\S{1,300}\] |[\w./-]{1,300}\.(?:log|txt):(?:\d+:)?|\d{3,9}:(?=[A-Z{])){1,4}/;
+  /^(?:\s+(?!\s)|> ?|\*[ *]|\[pod\/\S{1,300}\] |[\w./-]{1,300}\.(?:log|txt):(?:\d+:)?|\d{3,9}:(?=[A-Z{])){1,4}/;
 /** A host, then a unit with or without its process: the head of a journal or syslog line. */
 const sender = String.raw`(?:([\w.-]+) )?([\w@./()-]+?)(?:\[\d+\])?: `;
 const syslog = new RegExp(String.raw`^(\p{L}{3,5}\.?) +(\d\d?) (${clockTime}) (?:${sender})?`, 'u');
@@ -114,7 +114,7 @@ const emitters: readonly (readonly [EvidenceKind, unit: RegExp | undefined, mess
   [
     'installer-log',
     undefined,
-    /^(?:time="[^"]+" )?level=\w+ msg=.*(?:Install|Bootstrap|Kubernetes API)|^INFO .*(?:Kubernetes API|[Ii]nstall)/,
+    /^(?:time="[^"]+" )?level=\w+ msg=.*(?:Install|Bootstrap|Kubernetes API|for the cluster )|^INFO .*(?:Kubernetes API|[Ii]nstall|for the cluster )/,
   ],
   ['drain-log', undefined, /\b(?:drain_controller|drain|daemon)\.go:\d|^node\/\S+ (?:already )?cordoned/],
   ['client-log', undefined, /\b(?:reflector|leaderelection|shared_informer)\.go:\d/],

@@ -66,11 +66,23 @@ const shapes: readonly (readonly [EvidenceKind, string, (cells: Cells, context: 
     eventRow,
   ],
   ['events', String.raw`${eventKind} (?<age>${age})${repeats} [\w./-]+(?:, (?<host>\S+))? (?<message>.*)`, eventRow],
-  // Up to Kubernetes 1.7.
+  // Older tables begin with both ages, in either order.
   ['events', String.raw`(?<over>${age}) (?<age>${age}) (?<count>\d+) .{1,200}? ${eventKind} (?<message>.*)`, eventRow],
   [
     'etcd-health',
     String.raw`(?:https?://)?(?<member>\S+:\d+) is (?<state>healthy|unhealthy):(?: (?<message>.*))?`,
+    healthRow,
+  ],
+  // Without a port, only etcdctl's own words tell a member from anything else that is called unhealthy.
+  [
+    'etcd-health',
+    String.raw`(?:https?://)?(?<member>\S+) is (?<state>healthy|unhealthy): ` +
+      String.raw`(?<message>(?:successfully committed proposal|failed to commit proposal|failed to connect: grpc).*)`,
+    healthRow,
+  ],
+  [
+    'etcd-health',
+    String.raw`\| (?:https?://)?(?<member>\S+:\d+) \| (?<state>true|false) \| (?:[\d.]+\S*s )?\|(?: (?<message>[^|]+))? \|`,
     healthRow,
   ],
 ];
@@ -148,9 +160,12 @@ function eventRow(cells: Cells, { origin, now, subject }: RowContext): Observati
   const { namespace, kind, name, reason = '', message = '', host, over } = cells;
   const about =
     kind && [kind.toLowerCase(), /^node$/i.test(kind) ? undefined : namespace, name].filter(Boolean).join('/');
+  const ages = [cells.age, over]
+    .filter((cell) => cell !== undefined && !cell.startsWith('<'))
+    .map((cell) => parseAge(cell));
   return eventObservations({
-    at: now - parseAge(cells.age),
-    firstAt: over === undefined ? undefined : now - parseAge(over),
+    at: now - (ages.length === 0 ? 0 : Math.min(...ages)),
+    firstAt: over === undefined ? undefined : now - Math.max(0, ...ages),
     count: Number(cells.count ?? 1),
     subject: about ?? subject ?? 'object',
     host,
@@ -161,7 +176,9 @@ function eventRow(cells: Cells, { origin, now, subject }: RowContext): Observati
 }
 
 function healthRow({ member = '', state, message }: Cells, { origin }: RowContext): Observation[] {
-  const healthy = state === 'healthy';
+  // A member that turns the caller away has said nothing of its health.
+  if (/user name is empty|authentication failed|invalid auth token/.test(message ?? '')) return [];
+  const healthy = state === 'healthy' || state === 'true';
   const error = healthy ? undefined : message && clip(message);
   return [{ kind: 'etcd-status', at: 0, origin, member, state: healthy ? 'healthy' : 'unhealthy', error }];
 }

@@ -46,7 +46,7 @@ export function createTextReader(sink: Sink, rules: readonly LinePattern[], ownN
     const begins = journalHeader.exec(text)?.[1];
     if (begins !== undefined) sink.near(parseFullTime(begins));
     cordoned = /^node[/ ]"?([\w.-]+)"? (?:already )?cordoned/.exec(text)?.[1] ?? cordoned;
-    const start = text.slice(0, longestRow).replace(/^> ?/, '');
+    const start = text.slice(0, longestRow).replace(/^(?:> ?|\* )/, '');
     const context = described.context(origin);
     const row = readRow(start, context);
     if (!row) return described.read(start, origin);

@@ -28,9 +28,19 @@ function pullFailure(text: string): Signal | undefined {
   };
 }
 
+const emptyManifestErrors = ["Object 'Kind' is missing in 'null'", "Object 'Kind' is missing in ''"];
+
+/** A file that is being replaced is read as empty or not found. A line that was cut off counts once it rules that out. */
+function provesInvalid(text: string): boolean {
+  if (/invalid pod|permission denied/.test(text)) return true;
+  // A pager and `systemctl status` mark where they cut a line.
+  const reason = capture(text, /as pod\((.*)/)?.replace(/(?:\.\.\..*|….*|>)$/, '') ?? '';
+  return !emptyManifestErrors.some((error) => error.startsWith(reason.slice(0, error.length)));
+}
+
 const oomCauses = [
-  [/cgroup out of memory/, 'a cgroup reached its memory limit'],
-  [/Out of memory|System OOM/, 'the node ran out of memory'],
+  [/cgroup out of memory|CONSTRAINT_MEMCG|as a result of limit/, 'a cgroup reached its memory limit'],
+  [/Out of memory|System OOM|CONSTRAINT_NONE/, 'the node ran out of memory'],
 ] as const;
 
 /** From the kubelet, the container runtimes and the kernel. */
@@ -71,24 +81,24 @@ export const containerSignatures: readonly Signature[] = [
     needles: [
       'ut of memory: Kill',
       'invoked oom-killer',
+      'oom-kill:constraint=',
+      'killed as a result of limit of',
       'killed by the OOM killer',
       'System OOM encountered',
       'Got sys oom event',
     ],
     read: (text) => ({
       signal: 'oom-kill',
-      object: capture(text, /process \d+ \(([^)]+)\)/, /victim process: ([^,]+)/),
+      object: capture(text, /process \d+ \(([^)]+)\)/, /victim process: ([^,]+)/, /,task=([^,]+),pid=/),
       detail: oomCauses.find(([pattern]) => pattern.test(text))?.[1],
     }),
   },
   {
-    needles: ['process manifest file', 'process config file'],
+    // The error can quote the file, so that its reason is on a later line than the file's name.
+    needles: ['process manifest file', 'process config file', "couldn't parse as pod("],
     read: (text) => ({
-      // A file that is being replaced is read as empty or not found, and a line that was cut off proves nothing.
-      signal: /invalid pod|as pod\((?!Object 'Kind' is missing in '(?:null)?').*\)|permission denied/.test(text)
-        ? 'manifest-invalid'
-        : 'manifest-empty',
-      object: capture(text, /\bpath="([^"]+)"/, /(?:manifest|config) file "([^"]+)"/),
+      signal: provesInvalid(text) ? 'manifest-invalid' : 'manifest-empty',
+      object: capture(text, /\bpath="([^"]+)"/, /(?:manifest|config) file "([^"]+)"/, /^(\/\S+): couldn't/),
       detail: capture(errorIn(text), /((?:invalid pod|couldn't parse as pod).*)/) ?? errorIn(text),
     }),
   },

@@ -1,4 +1,4 @@
-import type { Signal } from '../../history/signal.js';
+import type { Signal, SignalName } from '../../history/signal.js';
 import { capture, errorIn, type Signature } from './signature.js';
 
 /** The API server's own port, or one of its paths on any port. Aggregated APIs and webhooks have their own servers. */
@@ -24,15 +24,27 @@ function operatorCondition(text: string): Signal | undefined {
   return { signal: type === 'Degraded' ? 'operator-degraded' : 'operator-unavailable', object, detail };
 }
 
+const operatorVerdicts: readonly (readonly [RegExp, SignalName])[] = [
+  [/Cluster operators? ([a-z\d, -]{1,1000}?) (?:is|are) (?:degraded|reporting a failure)/g, 'operator-degraded'],
+  [
+    /Cluster operators? ([a-z\d, -]{1,1000}?) (?:(?:is|are) not available|is still updating|has not yet reported success)/g,
+    'operator-unavailable',
+  ],
+  [/cluster operators are still updating: +([a-z\d-]+(?:, [a-z\d-]+)*)/g, 'operator-unavailable'],
+];
+
 /** The installer's last word. It logs the same phrases while it waits, when they are no trouble yet. */
 function installFailure(text: string): Signal[] {
-  return [...text.matchAll(/Cluster operators? ([a-z\d, -]{1,1000}?) (?:is|are) (degraded|not available)/g)].flatMap(
-    ([, names = '', state]) =>
-      names.split(', ').map((object): Signal => ({
-        signal: state === 'degraded' ? 'operator-degraded' : 'operator-unavailable',
-        object,
-      })),
+  return operatorVerdicts.flatMap(([pattern, signal]) =>
+    [...text.matchAll(pattern)].flatMap(([, names = '']) => names.split(', ').map((object) => ({ signal, object }))),
   );
+}
+
+/** An installer that has given up asks for the operators once more. A refusal would come from an API that is up. */
+function lastRequest(text: string): Signal | undefined {
+  const detail = capture(text, /listing ClusterOperator objects: (.*?)"?$/) ?? '';
+  if (!/error on the server \(""\)|\bEOF\b|dial tcp|connection reset|[Tt]imeout/.test(detail)) return undefined;
+  return { signal: 'api-down', object: capture(text, ...apiAddress), detail };
 }
 
 /** From the API's clients, the installers and the cluster-version operator. */
@@ -60,6 +72,7 @@ export const controlPlaneSignatures: readonly Signature[] = [
       return { signal: 'api-down', object: capture(text, ...apiAddress), detail: capture(text, /msg="?(.*)/) ?? text };
     },
   },
+  { needles: ['ClusterOperator status after wait failure'], read: lastRequest },
   { needles: ['execution phase wait-control-plane'], read: (text) => ({ signal: 'api-down', detail: text }) },
   {
     needles: ['API v1.', 'Successfully registered node', 'Bootstrap Kube API Initialized'],
@@ -72,6 +85,14 @@ export const controlPlaneSignatures: readonly Signature[] = [
       detail:
         capture(text, /((?:x509: |Part of the existing |part of the existing |tls: expired)[^"\]]*)/) ?? errorIn(text),
     }),
+  },
+  {
+    // Newer kubelets name the file in the middle of the sentence.
+    needles: ['bootstrap client certificate in '],
+    read(text) {
+      const detail = capture(text, /(part of the existing bootstrap client certificate in \S+ is expired[^"]*)/);
+      return detail === undefined ? undefined : { signal: 'cert-expired', detail };
+    },
   },
   { needles: ['Cluster operator '], read: operatorCondition },
   { needles: ['failed to initialize the cluster'], read: installFailure },
