@@ -34,7 +34,7 @@ function formatOf({ name, head }: SavedFile): Format {
   // Further in, zeros are what a power cut leaves in a log.
   if (head.subarray(0, 16).includes(0)) return { unread: 'neither UTF-8 text nor tar, gzip or xz' };
   const lines = stripVTControlCharacters(new TextDecoder().decode(head.subarray(0, 16_384)))
-    .split('\n')
+    .split(/[\r\n]/)
     .map((line) => line.trimEnd())
     .filter((line) => line !== '' && !prompt.test(line.slice(0, 1000)) && !/^(?:#|Warning: )/.test(line));
   const [first, second = ''] = lines;

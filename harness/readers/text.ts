@@ -59,6 +59,8 @@ export function createTextReader(sink: Sink, rules: readonly LinePattern[], ownN
   function line(raw: string, number: number): void {
     const text = (raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw)
       .replaceAll('\0', '')
+      // Text that was copied from a web page has no-break spaces.
+      .replaceAll('\u00a0', ' ')
       .replace(/^\ufeff/, '')
       .trimEnd();
     if (text === '') return;

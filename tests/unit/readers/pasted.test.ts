@@ -54,6 +54,16 @@ describe('pasted forms', () => {
     expect(result.warned).toEqual((await piped(lines.join(''))).warned);
   });
 
+  it('reads a table below a prompt when lines end in a carriage return alone', async () => {
+    const result = await piped('$ oc get nodes\rnode-a NotReady worker 3d v1.30.0\r');
+    expect(result.failed).toEqual(['node-not-ready']);
+  });
+
+  it('reads no-break spaces as spaces', async () => {
+    const result = await piped(kubelet(0, crashBackOff('5m0s')).replaceAll(' ', '\u00a0'));
+    expect(subjects(result)).toEqual(['pod/shop/cart-1']);
+  });
+
   it('knows an installer that is still waiting', async () => {
     const result = await piped('INFO Waiting up to 40m0s for the cluster at https://api.test:6443 to initialize...\n');
     expect(result).toMatchObject({ exitCode: 0, read: [{ holds: ['installer-log'] }] });
