@@ -77,14 +77,17 @@ export default defineCheck({
       outage.data.error = probe.error;
     }
 
-    /** Without probes there is only what clients say. One failed request in a long log is no outage. */
+    /** Without probes there is only what clients say. One failed request is no outage. */
     function observeComplaint(signal: SignalObservation): void {
       const down = signal.signal === 'api-down';
       const extent = scene.extent(signal);
       // An outage with a length was measured by probes, as a run's is.
       const fatal = (signal.tookMs ?? 0) > limits.after;
+      const repeated = outages.get(subject, signal) !== undefined;
       const outage = outages.see(subject, signal, down ? { fatal } : { lapseMs: retryLapseMs });
-      outage.clear ||= down ? signal.tookMs === undefined : outage.from - (extent?.from ?? -Infinity) < limits.after;
+      outage.clear ||= down
+        ? signal.tookMs === undefined
+        : repeated && outage.from - (extent?.from ?? -Infinity) < limits.after;
       outage.data.error = signal.detail;
       remember(outage.data.endpoints, signal.object);
     }

@@ -66,6 +66,8 @@ const cases = [
   ],
   ['an API that stays away', quiet(0) + every(10, 600, 700, (at) => kubelet(at, refused)), ['api-unavailable']],
   ['one refused request late in a long log', quiet(0) + kubelet(600, refused) + quiet(610), []],
+  ['one refused request as a kubelet starts', kubelet(0, refused), []],
+  ['a short extract of refused requests', kubelet(0, refused) + kubelet(1, refused), ['api-unavailable']],
   ['an API that came up', kubelet(0, refused) + kubelet(9, '"Successfully registered node" node="node-a"'), []],
   ['an expired certificate', kubelet(0, 'x509: certificate has expired or is not yet valid'), ['cert-expired']],
   ['a kill by the kernel', '[  12.500000] Out of memory: Killed process 9 (java) total-vm:1kB\n', ['oom-killed']],
