@@ -26,14 +26,35 @@ export async function pause(host: Host, guest: GuestLayout): Promise<void> {
 export async function powerOff(host: Host, layout: Layout, guest: GuestLayout): Promise<void> {
   // A guest in the middle of a reboot may not pause, and can still be destroyed.
   await pause(host, guest).catch(() => undefined);
-  if ((await powerState(host, guest)) !== 'shut off') await virsh(host, ['destroy', guest.uuid]);
-
-  // The kernel goes on writing to a container's disks after libvirt has returned, until their loop devices go. A copy
-  // or a boot before that would get a damaged filesystem.
-  const files = guest.disks.map((_, index) => `${disksDirOf('', layout)}/${diskFile(guest, index)}`);
-  await waitFor(`the disks of ${guest.domain} to be let go`, { timeoutMs: 5 * MINUTE, everyMs: 100 }, async () => {
-    const { stdout } = await host.run(['sh', '-c', 'cat /sys/block/loop*/loop/backing_file 2>/dev/null; true']);
-    const held = files.find((file) => stdout.includes(file));
-    if (held !== undefined) throw new Error(`a loop device holds ${held}`);
+  await virsh(host, ['destroy', guest.uuid]).catch(async (error: unknown) => {
+    const state = await powerState(host, guest);
+    if (state === 'shut off') return;
+    if (state !== 'paused') throw error;
+    // libvirt cannot destroy a paused container whose processes have all ended.
+    await virsh(host, ['resume', guest.uuid]);
+    await virsh(host, ['destroy', guest.uuid]);
   });
+  await waitForDisks(host, layout, guest);
+}
+
+/**
+ * Waits until a container has ended and its disks are unmounted. The kernel goes on writing to them after libvirt calls
+ * it shut off, so a copy or a boot before their loop devices go would get a damaged filesystem.
+ */
+export async function waitForDisks(
+  host: Host,
+  layout: Layout,
+  guest: GuestLayout,
+  signal?: AbortSignal,
+): Promise<void> {
+  const files = guest.disks.map((_, index) => `${disksDirOf('', layout)}/${diskFile(guest, index)}`);
+  await waitFor(
+    `${guest.name} to go down and let go of its disks`,
+    { timeoutMs: 5 * MINUTE, everyMs: 100, signal },
+    async () => {
+      const { stdout } = await host.run(['sh', '-c', 'cat /sys/block/loop*/loop/backing_file 2>/dev/null; true']);
+      const held = files.find((file) => stdout.includes(file));
+      if (held !== undefined) throw new Error(`a loop device holds ${held}`);
+    },
+  );
 }

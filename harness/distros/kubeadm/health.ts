@@ -34,19 +34,14 @@ interface Controller extends Conditioned {
 
 const patience = 10 * MINUTE;
 
-export async function bootIdOf(site: Site, node: string, signal: AbortSignal): Promise<string> {
+async function bootIdOf(site: Site, node: string, signal: AbortSignal): Promise<string> {
   return (await site.guest(node).run(['cat', '/proc/sys/kernel/random/boot_id'], { signal })).stdout.trim();
 }
 
-export async function waitForSsh(
-  site: Site,
-  guest: string,
-  signal: AbortSignal,
-  earlierBootId?: string,
-): Promise<void> {
-  await waitFor(`${guest} to boot`, { timeoutMs: 5 * MINUTE, everyMs: 200, signal }, async () => {
-    if ((await bootIdOf(site, guest, signal)) === earlierBootId) throw new Error('it has not gone down yet');
-  });
+export async function waitForSsh(site: Site, guest: string, signal: AbortSignal): Promise<void> {
+  await waitFor(`${guest} to boot`, { timeoutMs: 5 * MINUTE, everyMs: 200, signal }, () =>
+    bootIdOf(site, guest, signal),
+  );
 }
 
 /**
