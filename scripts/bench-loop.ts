@@ -2,7 +2,7 @@
  * Measures the waits of the edit loop on a kept lab-ha: `npm run build && npx tsx scripts/bench-loop.ts [ROUNDS]`.
  * It exits 1 if a target is missed.
  */
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
@@ -27,7 +27,11 @@ function suite(name: string, from: string, body: string): string {
 }
 
 /** Runs a program, and gives its output with the times of its start and of the first sight of `mark`. */
-async function watch(args: string[], mark: RegExp): Promise<{ began: number; seen: number; stdout: string }> {
+async function watch(
+  args: string[],
+  mark: RegExp,
+  onOutput?: (child: ChildProcess, text: string) => void,
+): Promise<{ began: number; seen: number; stdout: string }> {
   const began = Date.now();
   const child = spawn(process.execPath, args, { cwd: folder, stdio: ['ignore', 'pipe', 'pipe'] });
   const printed = { stdout: '', stderr: '' };
@@ -35,6 +39,7 @@ async function watch(args: string[], mark: RegExp): Promise<{ began: number; see
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].on('data', (bytes: Buffer) => {
       printed[name] += bytes.toString();
+      onOutput?.(child, printed[name]);
       if (mark.test(printed[name])) seen ??= Date.now();
     });
   }
@@ -62,6 +67,15 @@ try {
     note('Playwright alone to its first test', alone.seen - alone.began);
     const attached = await watch(run(first), / here$/m);
     note('run --cluster to its first test', attached.seen - attached.began);
+  }
+  const soak = suite('soak', 'virtsoak', "({ cluster }) => cluster.soak('5m')");
+  for (let round = 0; round < rounds; round++) {
+    let sent = NaN;
+    // A run says this once it has written its reports.
+    const { seen } = await watch(run(soak), /collecting and tearing down/, (child, text) => {
+      if (!child.killed && text.includes('soak-1 started') && child.kill('SIGTERM')) sent = Date.now();
+    });
+    note('SIGTERM to the reports on disk', seen - sent);
   }
   for (const [check, body] of Object.entries(faults)) {
     const file = suite(check, 'virtsoak', `async ({ cluster }) => { ${body} }`);

@@ -15,7 +15,7 @@ for flag; do
   case $flag in
     --missing) only_print=1 ;;
     --tests) needs+=(shellcheck:shellcheck openssh-server:sshd libxml2-utils:xmllint xz-utils:xz chromium:chromium
-      libvirt-clients:virt-xml-validate) ;;
+      libvirt-clients:virt-xml-validate faketime:faketime sudo:sudo iproute2:ss) ;;
     *) echo "setup.sh: unknown flag $flag" >&2 && exit 2 ;;
   esac
 done

@@ -22,7 +22,7 @@ export async function memoryOf({ host }: Hypervisor): Promise<{ total: number; a
 /** The free bytes where a plan's disks would go. */
 export async function freeDiskFor({ host, dataDir, pool }: Hypervisor, { virt }: Plan): Promise<number> {
   // libvirt's own figure for a pool counts the blocks that the filesystem holds back.
-  const dir = virt === 'lxc' ? dataDir : (await readPool(host, pool)).dir;
+  const dir = virt === 'lxc' ? `${dataDir}/disks` : (await readPool(host, pool)).dir;
   const { stdout } = await host.run(['df', '--block-size=1', '--output=avail', dir]);
   return Number(stdout.match(/\d+/g)?.at(-1));
 }

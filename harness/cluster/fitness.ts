@@ -1,8 +1,9 @@
+import { clockAhead } from '../host/clock.js';
 import { CommandError, ContactError } from '../host/host.js';
 import { virshCommand } from '../libvirt/virsh.js';
 import { readPool } from '../libvirt/volumes.js';
 import { HarnessError } from '../support/errors.js';
-import { formatSize } from '../support/units.js';
+import { describeSkew, formatSize, MINUTE } from '../support/units.js';
 import type { Plan } from '../topology/types.js';
 import { freeDiskFor, leastDiskFor, roomFor } from './capacity.js';
 import { ask, weigh, type Diagnosis } from './diagnosis.js';
@@ -38,7 +39,7 @@ async function examinePool({ host, pool }: Hypervisor): Promise<Diagnosis> {
 async function examineDisk(hypervisor: Hypervisor, plan: Plan): Promise<Diagnosis> {
   const free = await freeDiskFor(hypervisor, plan);
   const [least, most] = [leastDiskFor(plan), roomFor(plan).diskBytes];
-  const place = plan.virt === 'lxc' ? hypervisor.dataDir : `the pool ${hypervisor.pool}`;
+  const place = plan.virt === 'lxc' ? `${hypervisor.dataDir}/disks` : `the pool ${hypervisor.pool}`;
   return weigh(
     'disk',
     free >= most,
@@ -48,15 +49,38 @@ async function examineDisk(hypervisor: Hypervisor, plan: Plan): Promise<Diagnosi
   );
 }
 
+/** kubeadm dates its certificates 5 minutes back, and OpenShift's nodes must agree within 4. */
+const mostAheadMs = 4 * MINUTE;
+
+/** Guests start with their host's time. */
+export async function examineClock({ host }: Hypervisor): Promise<Diagnosis> {
+  const aheadMs = await clockAhead(host, Date.now);
+  if (Math.abs(aheadMs) <= MINUTE) return weigh('clock', true, "agrees with the workstation's", '');
+  const isTooEarly = aheadMs > mostAheadMs;
+  const outcome = isTooEarly ? ", so a cluster's certificates would not be valid here yet" : '';
+  return weigh(
+    'clock',
+    false,
+    `the host's clock is ${describeSkew(aheadMs)} the workstation's${outcome}`,
+    'on the one that is wrong: sudo timedatectl set-ntp true',
+    isTooEarly ? 'problem' : 'warn',
+  );
+}
+
 /** What a host must have before a cluster is built on it, besides memory, which is reserved with the cluster's name. */
 export async function examineFitness(hypervisor: Hypervisor, plan: Plan): Promise<Diagnosis[]> {
-  if (plan.virt === 'lxc') return [await examineDisk(hypervisor, plan)];
+  const clock = await examineClock(hypervisor);
+  if (plan.virt === 'lxc') return [clock, await examineDisk(hypervisor, plan)];
   const [kvm, pool] = [await examineKvm(hypervisor, plan), await examinePool(hypervisor)];
-  return pool.result === 'ok' ? [kvm, pool, await examineDisk(hypervisor, plan)] : [kvm, pool];
+  return pool.result === 'ok' ? [clock, kvm, pool, await examineDisk(hypervisor, plan)] : [clock, kvm, pool];
 }
 
 export async function requireFit(hypervisor: Hypervisor, plan: Plan): Promise<void> {
-  const problems = (await examineFitness(hypervisor, plan)).filter(({ result }) => result === 'problem');
+  refuseProblems(hypervisor, plan, await examineFitness(hypervisor, plan));
+}
+
+export function refuseProblems(hypervisor: Hypervisor, plan: Plan, found: readonly Diagnosis[]): void {
+  const problems = found.filter(({ result }) => result === 'problem');
   if (problems.length === 0) return;
   const lines = problems.map(({ seen, fix }) => `${seen}\n    fix: ${fix}`);
   throw new HarnessError([`${hypervisor.host.name} cannot run ${plan.name}`, ...lines].join('\n  '));

@@ -1,13 +1,12 @@
+import { longestAbsence } from '../host/host.js';
 import { HarnessError } from '../support/errors.js';
 import { formatDuration, MINUTE, SECOND } from '../support/units.js';
+import { holder, isKnownDead } from './holder.js';
 import type { Hypervisor } from './hypervisor.js';
 import { clusterDir } from './state.js';
 
-/** Long enough for a command that has lost its connection to get it back. */
-const leaseMs = 5 * MINUTE;
-
-/** By the hypervisor's clock. */
-const isFresh = `[ -n "$(find "$1/lease" -mmin -${leaseMs / MINUTE} 2>/dev/null)" ]`;
+/** By the hypervisor's clock. A command that has lost its connection has that long to get it back. */
+const isFresh = `[ -n "$(find "$1/lease" -mmin -${longestAbsence / MINUTE} 2>/dev/null)" ]`;
 
 /** Renews the lease that a cluster is claimed with, until the returned function gives it up. */
 export function keepLease(hypervisor: Hypervisor, name: string): () => Promise<void> {
@@ -24,16 +23,25 @@ export function keepLease(hypervisor: Hypervisor, name: string): () => Promise<v
   };
 }
 
-/** Marks a cluster as in use by touching a file, so that a command on any machine can tell a live run from a dead one. */
+/** Who holds a lease that has not run out. */
+async function holderOf(hypervisor: Hypervisor, name: string): Promise<string | undefined> {
+  const argv = ['sh', '-c', `${isFresh} && cat "$1/lease"`, 'sh', clusterDir(hypervisor, name)];
+  const { code, stdout } = await hypervisor.host.run(argv, { mayFail: true });
+  return code === 0 ? stdout.trim() : undefined;
+}
+
+/** Marks a cluster as in use with a file, so that a command on any machine can tell a live run from a dead one. */
 export async function takeLease(hypervisor: Hypervisor, name: string): Promise<() => Promise<void>> {
   const dir = clusterDir(hypervisor, name);
-  const script = `if ${isFresh}; then echo taken; else touch "$1/lease"; fi`;
+  const last = await holderOf(hypervisor, name);
+  const dead = last !== undefined && isKnownDead(last) ? last : 'nobody';
+  const script = `if ${isFresh} && [ "$(cat "$1/lease")" != "$2" ]; then echo taken; else echo "$3" >"$1/lease"; fi`;
   // The dot keeps flock from creating a file in place of a folder that has just gone.
-  const { stdout } = await hypervisor.host.run(['flock', `${dir}/.`, 'sh', '-c', script, 'sh', dir]);
+  const { stdout } = await hypervisor.host.run(['flock', `${dir}/.`, 'sh', '-c', script, 'sh', dir, dead, holder]);
   if (!stdout.includes('taken')) return keepLease(hypervisor, name);
-  const since = `in the last ${formatDuration(leaseMs)}`;
+  const since = `in the last ${formatDuration(longestAbsence)}`;
   throw new HarnessError(
-    `another command is using ${name}, or was killed ${since}; down --force removes it regardless`,
+    `another command is using ${name}, or was killed on another machine ${since}; down --force removes it regardless`,
   );
 }
 
@@ -47,7 +55,6 @@ export async function withLease<Result>(
 }
 
 export async function isInUse(hypervisor: Hypervisor, name: string): Promise<boolean> {
-  return (
-    (await hypervisor.host.run(['sh', '-c', isFresh, 'sh', clusterDir(hypervisor, name)], { mayFail: true })).code === 0
-  );
+  const last = await holderOf(hypervisor, name);
+  return last !== undefined && !isKnownDead(last);
 }

@@ -16,6 +16,6 @@ export async function destroy(hypervisor: Hypervisor, state: ClusterState): Prom
   await removeAll(host, layout);
   await discardDraft(hypervisor, state);
   const gone = `${dataDir}/removed-${layout.owner}`;
-  const script = 'rm -rf "$1" && mv -T "$2" "$3" && rm -rf "$3"';
+  const script = 'rm -rf "$1" && { [ ! -e "$2" ] || mv -T "$2" "$3"; } && rm -rf "$3"';
   await host.run(['sh', '-c', script, 'sh', disksDirOf(dataDir, layout), dir, gone], { timeoutMs: 10 * MINUTE });
 }

@@ -11,6 +11,7 @@ import { disksDirOf } from '../libvirt/xml.js';
 import { HarnessError, UsageError } from '../support/errors.js';
 import type { LoadedTopology, Plan } from '../topology/types.js';
 import { memoryOf, requireMemory } from './capacity.js';
+import { holder } from './holder.js';
 import type { Hypervisor } from './hypervisor.js';
 
 /** `state.json` in a cluster's folder on the hypervisor. It is written before anything that it names exists. */
@@ -149,7 +150,7 @@ export async function claim(
     };
     // Renamed into place, so that no cluster's folder is ever without its state and a fresh lease.
     const draft = `${dataDir}/claim`;
-    await host.run(['sh', '-c', 'rm -rf "$1" && mkdir -m 700 "$1" && touch "$1/lease"', 'sh', draft]);
+    await host.run(['sh', '-c', 'rm -rf "$1" && mkdir -m 700 "$1" && echo "$2" >"$1/lease"', 'sh', draft, holder]);
     await writeState(hypervisor, draft, state);
     await host.run(['mv', '-T', draft, dir]);
     await host.run(['mkdir', '-m', '700', disksDirOf(dataDir, state.layout)]);

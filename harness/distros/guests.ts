@@ -1,4 +1,5 @@
 import { ContactError } from '../host/host.js';
+import { despiteOutages } from '../libvirt/outage.js';
 import { powerOff, powerOn, waitUntilOff } from '../libvirt/power.js';
 import { MINUTE } from '../support/units.js';
 import { all, waitFor } from '../support/wait.js';
@@ -22,21 +23,20 @@ export async function waitForGuests(site: Site, signal: AbortSignal): Promise<vo
  * mounts to go, and it never happens if libvirt has lost its link to a container, which it then still calls running.
  */
 export async function reboot(site: Site, node: string, signal: AbortSignal): Promise<void> {
-  await site
-    .guest(node)
-    .run(['systemctl', '--no-block', 'start', '--job-mode=replace-irreversibly', 'poweroff.target'], { signal })
-    .catch((error: unknown) => {
-      // The node may go down before it has answered.
-      if (!(error instanceof ContactError && error.host === node)) throw error;
-    });
   const { host, layout } = site;
   const domain = guestOf(site, node);
+  const shutDown = ['systemctl', '--no-block', 'start', '--job-mode=replace-irreversibly', 'poweroff.target'];
+  // Asking twice does no harm, since the node stays off until it is started here.
+  await despiteOutages(layout, () => site.guest(node).run(shutDown, { signal }), signal).catch((error: unknown) => {
+    // The node may go down before it has answered.
+    if (!(error instanceof ContactError && error.host === node)) throw error;
+  });
   try {
     await waitUntilOff(host, layout, domain, signal);
   } finally {
     // Also when the run is stopped, so that a kept cluster is not left with a node off.
-    await powerOff(host, layout, domain);
-    await powerOn(host, layout, domain);
+    await despiteOutages(layout, () => powerOff(host, layout, domain), signal);
+    await despiteOutages(layout, () => powerOn(host, layout, domain), signal);
   }
   await waitForSsh(site, node, signal);
 }

@@ -297,6 +297,12 @@ export interface LoadObservation extends Observed<'load'> {
   readonly cpus: number;
 }
 
+/** How far a node's clock is ahead of the recorder's, at first contact and whenever its log shows a jump. */
+export interface ClockObservation extends Observed<'clock'> {
+  readonly node: string;
+  readonly aheadMs: number;
+}
+
 export type Observation =
   | ClusterObservation
   | PhaseObservation
@@ -320,6 +326,7 @@ export type Observation =
   | EtcdMetricsObservation
   | DiskObservation
   | GuestObservation
+  | ClockObservation
   | LoadObservation;
 
 export type ObservationOf<Kind extends Observation['kind']> = Extract<Observation, { kind: Kind }>;

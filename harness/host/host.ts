@@ -1,6 +1,10 @@
 import type { Duplex } from 'node:stream';
 import { HarnessError } from '../support/errors.js';
 import { shellLine } from '../support/text.js';
+import { MINUTE } from '../support/units.js';
+
+/** How long a hypervisor may be out of contact. Then a run gives it up, and the lease on its cluster has run out. */
+export const longestAbsence = 5 * MINUTE;
 
 export interface RunOptions {
   readonly input?: string | Buffer;

@@ -4,6 +4,7 @@ import { all } from '../support/wait.js';
 import { removeConsoles } from './consoles.js';
 import type { GuestLayout, Layout } from './layout.js';
 import { removeNetwork } from './network.js';
+import { isOutage } from './outage.js';
 import { powerOff } from './power.js';
 import { driverOf, uuidsOf, virsh } from './virsh.js';
 import { diskVolumes, mediumName } from './vm-xml.js';
@@ -35,7 +36,11 @@ async function whatIsLeft(host: Host, layout: Layout): Promise<string[]> {
  */
 export async function removeAll(host: Host, layout: Layout): Promise<void> {
   const troubles: string[] = [];
-  const attempt = (work: Promise<unknown>): Promise<unknown> => work.catch((error) => troubles.push(messageOf(error)));
+  const attempt = (work: Promise<unknown>): Promise<unknown> =>
+    work.catch((error: unknown) => {
+      if (isOutage(layout, error)) throw error;
+      troubles.push(messageOf(error));
+    });
   await all(
     (await definedGuests(host, layout)).map(async (guest) => {
       await attempt(powerOff(host, layout, guest));

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { clusterObservation } from '../distros/hardware.js';
 import { runFiles, type RunRecord } from '../history/run-record.js';
+import { onAbort } from '../host/abort.js';
 import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { packageVersion } from '../support/package.js';
 import { all, untilAborted } from '../support/wait.js';
@@ -101,6 +102,13 @@ export async function conduct(
   report('running');
   watch.signal.addEventListener('abort', () => suite?.freeze(), { once: true });
   let status: RunRecord['status'] = 'finished';
+  const isInterrupted = (): boolean => run.interrupt.reason instanceof Interrupted;
+  // CI systems kill soon after they ask a job to end, so this comes before anything that takes time, in any phase.
+  const stopAnswering = onAbort(run.interrupt, () => {
+    if (!isInterrupted()) return;
+    report('interrupted', { withPage: true });
+    run.progress.say(`${messageOf(run.interrupt.reason)}: collecting and tearing down; Ctrl-C again leaves at once`);
+  });
   try {
     await untilAborted(
       watch.signal,
@@ -110,24 +118,25 @@ export async function conduct(
       ),
     );
   } catch (error) {
-    if (error instanceof UsageError && !isAccepted && error === (await refusal)) return abandon(run, dir, error);
+    if (error instanceof UsageError && !isAccepted && error === (await refusal)) {
+      stopAnswering();
+      return abandon(run, dir, error);
+    }
     const clusterFailed =
       error instanceof Stopped || watch.phases.records().some(({ outcome }) => outcome === 'failed');
     status = error instanceof Interrupted ? 'interrupted' : clusterFailed ? 'stopped' : 'broken';
     if (status === 'broken') noteError(error);
-    if (error instanceof Interrupted)
-      run.progress.say(`${error.message}: collecting and tearing down; Ctrl-C again leaves at once`);
   }
 
-  // CI systems kill soon after they ask a job to end, so this comes before anything that takes time.
-  const soFar = status === 'finished' ? 'running' : status;
-  const hasFailed = report(soFar, { withPage: status === 'interrupted' }).verdict === 'fail';
+  const soFar = (): RunRecord['status'] =>
+    isInterrupted() ? 'interrupted' : status === 'finished' ? 'running' : status;
+  const hasFailed = report(soFar()).verdict === 'fail';
   watch.rest();
   watch.stop(new Error('the run has ended'));
   await suite?.stop();
   await Promise.allSettled(run.pending);
   await gather(run, hasFailed).catch(noteError);
-  const { verdict, checks, phases } = report(soFar);
+  const { verdict, checks, phases } = report(soFar());
   const built =
     status === 'finished' &&
     phases.every(({ outcome }) => outcome === 'passed') &&
@@ -136,8 +145,8 @@ export async function conduct(
   const failed = (check === undefined ? verdict : checks.find(({ id }) => id === check)?.verdict) === 'fail';
   const keep = { never: false, failed, built }[request.keep.when] && !run.interrupt.aborted;
   const kept = await leave(run, keep).catch((error: unknown) => (noteError(error), true));
+  stopAnswering();
   watch.recorder.close();
   if (run.interrupt.reason instanceof HarnessError) noteError(run.interrupt.reason);
-  const ending = run.interrupt.reason instanceof Interrupted ? 'interrupted' : status;
-  return { dir, record: report(ending, { withPage: true }), kept };
+  return { dir, record: report(isInterrupted() ? 'interrupted' : status, { withPage: true }), kept };
 }

@@ -29,6 +29,12 @@ export interface EvidenceOptions {
   readonly cited?: () => readonly string[];
 }
 
+/** A kubelet that cannot start a container logs all of its spec. */
+const environmentValue = /(EnvVar\{Name:[^,]*,Value:)(?!,ValueFrom:).+?(?=,ValueFrom:|$)/gm;
+
+/** For the cluster's own text. In JSON a match could run past the end of its string. */
+export const withoutEnvironments = (text: string): string => text.replace(environmentValue, '$1[redacted]');
+
 export function createEvidence(
   runDir: string,
   { limits = logLimits, cited = () => [] }: EvidenceOptions = {},

@@ -8,7 +8,7 @@ import { createLogParser } from '../readers/log-line.js';
 import type { Source, SourceContext } from '../sources/source.js';
 import { SECOND } from '../support/units.js';
 import { sleep } from '../support/wait.js';
-import type { Evidence } from './evidence.js';
+import { withoutEnvironments, type Evidence } from './evidence.js';
 
 /** The history's only writer. */
 export interface Recorder {
@@ -63,8 +63,7 @@ export function createRecorder({ runDir, evidence, rules, observe, broke }: Reco
     guarded(() => {
       // A secret of many lines, such as a key, can be found only while they are together.
       const lines = entries.flatMap((entry) =>
-        evidence
-          .redact(entry.message)
+        withoutEnvironments(evidence.redact(entry.message))
           .split('\n')
           .map((message) => ({ ...entry, message })),
       );

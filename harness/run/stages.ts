@@ -1,6 +1,6 @@
 import { savedDisks } from '../cluster/checkpoints.js';
 import { createFaults, type Faults } from '../cluster/faults.js';
-import { requireFit } from '../cluster/fitness.js';
+import { examineClock, refuseProblems, requireFit } from '../cluster/fitness.js';
 import { openForeign } from '../cluster/foreign-driver.js';
 import type { Hypervisor } from '../cluster/hypervisor.js';
 import type { OpenSite } from '../cluster/site.js';
@@ -97,7 +97,7 @@ async function acquireOwn(run: Run, hypervisor: Hypervisor): Promise<void> {
   const reached = (release: string | null): Promise<void> =>
     despiteCuts(signal, () => updateState(hypervisor, request.cluster, { release }));
   const take = async (topology: LoadedTopology, pins?: Kit['pins']): Promise<Own> => {
-    const tenancy = (run.tenancy = createTenancy(hypervisor, { ...request, topology }));
+    const tenancy = (run.tenancy = createTenancy(hypervisor, { ...request, topology }, watch.hostGone));
     const site = await tenancy.take(task);
     const own = (run.own = { site, driver: distro.drive(site), faults: createFaults(site, recorder.emit) });
     serveSuite(run, { driver: own.driver, own, pins, upgraded: reached });
@@ -110,6 +110,7 @@ async function acquireOwn(run: Run, hypervisor: Hypervisor): Promise<void> {
 
   if (origin.kind === 'attach') {
     return phases.run('attach', { signal }, async () => {
+      refuseProblems(hypervisor, request.topology.plan, [await examineClock(hypervisor)]);
       const { site, driver } = await take(request.topology);
       await adopt(driver);
       recorder.start(consoleSources(site));

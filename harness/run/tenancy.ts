@@ -7,6 +7,7 @@ import { destroy } from '../cluster/lifecycle.js';
 import { credentialFiles, makeKeys, openSite, type OpenSite } from '../cluster/site.js';
 import { claim, clusterDir, readState, updateState, type ClusterState } from '../cluster/state.js';
 import type { Work } from '../lab/cache.js';
+import { despiteOutages } from '../libvirt/outage.js';
 import { chooseSubnet } from '../libvirt/subnet.js';
 import { HarnessError } from '../support/errors.js';
 import { parseDuration, SECOND } from '../support/units.js';
@@ -17,13 +18,17 @@ import type { RunRequest } from './request.js';
 export interface Tenancy {
   /** Takes the cluster's name, or its lease if it exists, and opens the ways to its guests. */
   take(work: Work): Promise<OpenSite>;
-  /** Safe whatever `take` got to. Says whether the cluster is still there. */
+  /** Safe whatever `take` got to, and it waits out an outage. Says whether the cluster is still there. */
   end(keep: boolean): Promise<boolean>;
 }
 
 const queueMs = 5 * SECOND;
 
-export function createTenancy(hypervisor: Hypervisor, { cluster: name, origin, topology, keep }: RunRequest): Tenancy {
+export function createTenancy(
+  hypervisor: Hypervisor,
+  { cluster: name, origin, topology, keep }: RunRequest,
+  hostGone: AbortSignal,
+): Tenancy {
   const dir = clusterDir(hypervisor, name);
   let state: ClusterState | undefined;
   let site: OpenSite | undefined;
@@ -76,16 +81,21 @@ export function createTenancy(hypervisor: Hypervisor, { cluster: name, origin, t
       await site?.close();
       if (state === undefined) return false;
       const stays = origin.kind === 'attach' || (wanted && site !== undefined);
+      const held = state;
+      const release = async (): Promise<void> => {
+        if (!stays) return destroy(hypervisor, held);
+        if (origin.kind === 'attach') return;
+        const expiresAt = keep.ttl === undefined ? null : new Date(Date.now() + parseDuration(keep.ttl)).toISOString();
+        await updateState(hypervisor, name, { kept: true, expiresAt });
+      };
+      const giveUpLease = async (): Promise<void> => endLease?.();
       try {
-        if (!stays) await destroy(hypervisor, state);
-        else if (origin.kind !== 'attach') {
-          const expiresAt =
-            keep.ttl === undefined ? null : new Date(Date.now() + parseDuration(keep.ttl)).toISOString();
-          await updateState(hypervisor, name, { kept: true, expiresAt });
-        }
-      } finally {
-        await endLease?.();
+        await despiteOutages(held.layout, release, hostGone);
+      } catch (error) {
+        await giveUpLease().catch(() => undefined);
+        throw error;
       }
+      await despiteOutages(held.layout, giveUpLease, hostGone);
       return stays;
     },
   };

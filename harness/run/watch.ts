@@ -5,6 +5,7 @@ import { createJudge } from '../checks/judge.js';
 import type { CheckSettings } from '../checks/settings.js';
 import { earlierFirst } from '../history/clock.js';
 import type { Judgement } from '../history/judgement.js';
+import { HostAwayError, HostUnfitError } from '../sources/host-load.js';
 import { HarnessError, messageOf } from '../support/errors.js';
 import { SECOND } from '../support/units.js';
 import type { LogLimits } from './capped-log.js';
@@ -21,6 +22,8 @@ export interface Watch {
   readonly timeline: Timeline;
   /** Aborts when the run must end early. Its reason says why. */
   readonly signal: AbortSignal;
+  /** Aborts when the hypervisor has been away so long that nothing should wait for it. */
+  readonly hostGone: AbortSignal;
   readonly stop: (reason: Error) => void;
   readonly judgement: () => Judgement;
   /** The first failure of the recording or the judging, whenever it came. */
@@ -55,8 +58,13 @@ export function startWatch({ runDir, settings, progress, interrupt, logLimits, f
   const timeline = createTimeline();
   const evidence = createEvidence(runDir, { limits: logLimits, cited: () => citedSources(judge.judgement()) });
   let breakage: HarnessError | undefined;
-  const broke = (error: unknown): void =>
-    stopper.abort((breakage ??= new HarnessError(`the recording failed: ${messageOf(error)}`)));
+  const hostGone = new AbortController();
+  const broke = (error: unknown): void => {
+    if (error instanceof HostAwayError) hostGone.abort(error);
+    breakage ??=
+      error instanceof HostUnfitError ? error : new HarnessError(`the recording failed: ${messageOf(error)}`);
+    stopper.abort(breakage);
+  };
   const recorder = createRecorder({
     runDir,
     evidence,
@@ -93,6 +101,7 @@ export function startWatch({ runDir, settings, progress, interrupt, logLimits, f
     phases: createPhases(recorder),
     timeline,
     signal,
+    hostGone: hostGone.signal,
     stop: (reason) => stopper.abort(reason),
     judgement: () => judge.judgement(),
     breakage: () => breakage?.message,

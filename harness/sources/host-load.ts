@@ -1,12 +1,16 @@
-import { ContactError, type Host } from '../host/host.js';
+import { ContactError, longestAbsence, type Host } from '../host/host.js';
 import { HarnessError } from '../support/errors.js';
-import { formatDuration, formatSize, MiB, MINUTE, SECOND } from '../support/units.js';
+import { formatDuration, formatSize, MiB, SECOND } from '../support/units.js';
 import { repeat, trackContact, type Source } from './source.js';
 
 /** Guests' disks are sparse files, so a host that runs out of room gives them errors that look like their own. */
 const leastRoom = 128 * MiB;
-/** By then the cluster's lease has run out, and `gc` may have removed it. */
-const longestAbsence = 5 * MINUTE;
+
+/** The run cannot go on, through no fault of the cluster's. */
+export class HostUnfitError extends HarnessError {}
+
+/** It is no use waiting for the host any longer. */
+export class HostAwayError extends HostUnfitError {}
 
 /** The hypervisor's load. It ends the recording if the host stays away, or the filesystem of the disks fills up. */
 export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs = longestAbsence): Source {
@@ -25,13 +29,13 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs 
       context.emit({ kind: 'load', load, cpus });
       if (room >= leastRoom) return;
       hopeless.abort(
-        new HarnessError(`${host.name} has only ${formatSize(room)} free for the guests' disks in ${dir}`),
+        new HostUnfitError(`${host.name} has only ${formatSize(room)} free for the guests' disks in ${dir}`),
       );
     };
     const readOrGiveUp = (): Promise<void> =>
       read().catch((error: unknown) => {
         if (error instanceof ContactError && context.now() - heardAt > absenceMs) {
-          hopeless.abort(new HarnessError(`${error.message}; it has been away for ${formatDuration(absenceMs)}`));
+          hopeless.abort(new HostAwayError(`${error.message}; it has been away for ${formatDuration(absenceMs)}`));
         }
         throw error;
       });

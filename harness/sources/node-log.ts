@@ -1,4 +1,6 @@
-import type { Millis, SourceName } from '../history/observation.js';
+import type { SourceName } from '../history/observation.js';
+import { ignore } from '../host/abort.js';
+import { clockAhead } from '../host/clock.js';
 import type { Host } from '../host/host.js';
 import { SECOND } from '../support/units.js';
 import { withDeadline } from '../support/wait.js';
@@ -20,47 +22,49 @@ export interface ResumableLog {
 }
 
 const lastReadMs = 15 * SECOND;
+const jumpMs = 30 * SECOND;
 
 /** Follows a node's log through reboots and lost connections, with no line lost or doubled. */
 export function nodeLog(guest: Host, log: ResumableLog, from: 'start' | 'now'): Source {
   return async (context) => {
     const contact = trackContact(context, log.source, guest.name);
     let skip = from === 'now';
+    let aheadMs = 0;
 
-    const read = async (mode: ReadMode, offset: number, signal: AbortSignal): Promise<void> => {
+    const readClock = async (signal: AbortSignal): Promise<void> => {
+      aheadMs = await clockAhead(guest, context.now, signal);
+      if (log.source === 'journal') context.emit({ kind: 'clock', node: guest.name, aheadMs });
+    };
+    const read = async (mode: ReadMode, signal: AbortSignal): Promise<void> => {
       for await (const lines of guest.lines(log.command(mode), { signal })) {
         const entries = lines.flatMap((line) => log.take(line) ?? []);
+        const lastAt = entries.at(-1)?.at ?? NaN;
+        // A followed line is new, so one that seems far from now means that the clock was set. These lines have been
+        // taken, and are kept even if the clock cannot be read.
+        if (mode === 'follow' && Math.abs(lastAt - aheadMs - context.now()) > jumpMs)
+          await readClock(signal).catch(ignore);
         const now = context.now();
         context.log(
           `${guest.name}/${log.file}`,
-          entries.map((entry) => ({ ...entry, node: guest.name, at: Math.min(now, entry.at + offset) || now })),
+          entries.map((entry) => ({ ...entry, node: guest.name, at: Math.min(now, entry.at - aheadMs) || now })),
           mode === 'last' ? 'before' : undefined,
         );
       }
     };
     /** A gap is filled only once the log has been read to its end. */
-    const catchUp = async (signal: AbortSignal): Promise<number> => {
-      const offset = await clockOffset(guest, context.now, signal);
-      await read(skip ? 'last' : 'once', offset, signal);
+    const catchUp = async (signal: AbortSignal): Promise<void> => {
+      await readClock(signal);
+      await read(skip ? 'last' : 'once', signal);
       skip = false;
       contact.made(true);
-      return offset;
     };
 
     await repeat(context, contact, async () => {
-      await read('follow', await catchUp(context.signal), context.signal);
+      await catchUp(context.signal);
+      await read('follow', context.signal);
       throw new Error('the log ended');
     });
     // The lines just before the end are those that explain it. A node that is away stays in its gap.
-    await withDeadline('the last lines', { timeoutMs: lastReadMs }, catchUp).catch(() => undefined);
+    await withDeadline('the last lines', { timeoutMs: lastReadMs }, catchUp).catch(ignore);
   };
-}
-
-/** What to add to a node's time to get the recorder's. */
-async function clockOffset(guest: Host, now: () => Millis, signal: AbortSignal): Promise<number> {
-  const before = now();
-  const theirs = Number((await guest.run(['date', '+%s%3N'], { signal, timeoutMs: 30 * SECOND })).stdout);
-  const after = now();
-  // The node read its clock at some moment between the two, so any value between them is as good as right.
-  return Math.max(before, Math.min(after, theirs)) - theirs;
 }

@@ -1,6 +1,6 @@
 import type { Emit, Millis, SourceName } from '../history/observation.js';
 import { ContactError, type Host } from '../host/host.js';
-import { messageOf } from '../support/errors.js';
+import { HarnessError, messageOf } from '../support/errors.js';
 import { SECOND } from '../support/units.js';
 import { sleep, TimeoutError } from '../support/wait.js';
 
@@ -68,6 +68,9 @@ export async function repeat(
 export async function clusterFault(host: Host, error: unknown, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
   if (error instanceof ContactError) throw error;
+  if ((error as NodeJS.ErrnoException).code === 'CERT_NOT_YET_VALID') {
+    throw new HarnessError("its certificate is not yet valid: the workstation's clock is behind the cluster's");
+  }
   await host.run(['true'], { signal, timeoutMs: (error instanceof TimeoutError ? 2 : 10) * SECOND });
   return messageOf(error);
 }

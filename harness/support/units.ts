@@ -66,3 +66,8 @@ export function formatSize(bytes: number): string {
   const [unit, factor] = Object.entries({ TiB, GiB, MiB, KiB }).find(([, size]) => reaches(size)) ?? ['B', 1];
   return `${Number((bytes / factor).toFixed(1))}${unit}`;
 }
+
+/** `3h ahead of` or `5m behind`, to the second. */
+export function describeSkew(aheadMs: number): string {
+  return `${formatDuration(Math.round(Math.abs(aheadMs) / SECOND) * SECOND)} ${aheadMs > 0 ? 'ahead of' : 'behind'}`;
+}

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { cacheDir, imagesDir, shortHash } from '../../harness/lab/cache.js';
 import { packagePath } from '../../harness/support/package.js';
@@ -49,6 +50,7 @@ export async function resultOf({ ended }) {
 }
 
 export const suite = (name) => packagePath('tests/lab/suites', `${name}.spec.ts`);
+export const work = (what) => [suite('work'), '--param', `do=${what}`];
 export const limits = (values) => Object.entries(values).flatMap(([key, value]) => ['--set', `checks.${key}=${value}`]);
 export const read = (...parts) => readFileSync(path.join(...parts), 'utf8');
 export const history = (dir) =>
@@ -57,6 +59,16 @@ export const history = (dir) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 export const verdicts = ({ checks }) => Object.fromEntries(checks.map(({ id, verdict }) => [id, verdict]));
+
+/** The files of a run directory that hold any of these texts. */
+export const filesHolding = (dir, texts) =>
+  readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => path.join(parentPath, name))
+    .filter((file) => {
+      const content = file.endsWith('.gz') ? gunzipSync(readFileSync(file)) : readFileSync(file);
+      return texts.some((text) => content.includes(text));
+    });
 
 /** The checks that failed, in the order in which their trouble began. */
 export function failedChecks({ checks }) {

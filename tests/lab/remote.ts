@@ -53,7 +53,7 @@ export function useRemoteLab() {
     lab.hypervisor = await openHypervisor({ host: 'lab' }, { signal: new AbortController().signal, say: console.log });
     const run = `/run/virtsoak/${labId}`;
     lab.link = await relay({ host: '127.0.0.1', port: 0 }, { path: `${run}/ssh.sock` });
-    const home = mkdtempSync(path.join(out, 'home-'));
+    const home = (lab.home = mkdtempSync(path.join(out, 'home-')));
     mkdirSync(path.join(home, '.ssh'));
     const config = `Host hv\nHostName 127.0.0.1\nPort ${lab.link.port}\nUser root\nIdentityFile ${run}/client\nHostKeyAlias hv\n`;
     writeFileSync(path.join(home, '.ssh/config'), config);

@@ -6,6 +6,7 @@ import { packagePath } from '../../harness/support/package.js';
 import {
   describeLab,
   failedChecks,
+  filesHolding,
   history,
   json,
   junitFailure,
@@ -78,11 +79,7 @@ describeLab('a kept cluster of three masters', () => {
   test('leaves no key in a run directory', async () => {
     const kubeconfig = (await virtsoak('ssh', 'ha', '--', 'cat', '/root/.kube/config')).stdout;
     const key = /client-key-data: (\S+)/.exec(kubeconfig)[1];
-    const files = readdirSync(smoke.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const holding = files.filter(({ parentPath, name }) =>
-      [key, 'PRIVATE KEY'].some((secret) => read(parentPath, name).includes(secret)),
-    );
-    expect(holding).toEqual([]);
+    expect(filesHolding(smoke.dir, [key, 'PRIVATE KEY'])).toEqual([]);
   });
 
   test('fails image-pull when the image is gone, and analyze agrees', async () => {

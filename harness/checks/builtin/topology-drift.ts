@@ -1,6 +1,6 @@
 import type { DeclaredNode, GuestObservation } from '../../history/observation.js';
 import { plural } from '../../support/text.js';
-import { formatSize, MiB } from '../../support/units.js';
+import { describeSkew, formatSize, MiB, MINUTE } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import { nodeSubject } from '../names.js';
 
@@ -22,7 +22,20 @@ export default defineCheck({
       data: () => ({ differences: [] as string[] }),
       describe: ({ data }) => ({ summary: `has ${data.differences.join('; ')}` }),
     });
+    // No limit is timed by a node's clock, so a wrong one is only told of.
+    const clocks = track({
+      data: () => ({ aheadMs: 0 }),
+      describe: ({ data: { aheadMs } }) => ({
+        summary: `is ${describeSkew(aheadMs)} the workstation's`,
+        likelyCause: 'one of the two has no time service; certificates and leases depend on the clock',
+      }),
+    });
     return {
+      clock(clock) {
+        const subject = `clock/${clock.node}`;
+        if (Math.abs(clock.aheadMs) <= MINUTE) clocks.end(subject, clock);
+        else clocks.see(subject, clock).data.aheadMs = clock.aheadMs;
+      },
       guest(guest) {
         const declared = scene.cluster?.nodes.find(({ name }) => name === guest.node);
         const differences = declared ? differencesOf(guest, declared) : [];

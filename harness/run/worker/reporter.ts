@@ -1,3 +1,4 @@
+import { rm } from 'node:fs';
 import net from 'node:net';
 import type { FullConfig, Reporter, Suite, TestCase, TestError, TestResult } from '@playwright/test/reporter';
 import { readSuiteEnvironment, type ReporterApi } from '../protocol.js';
@@ -21,8 +22,10 @@ export default class SupervisorReporter implements Reporter {
   private sent: Promise<unknown> = Promise.resolve();
 
   constructor() {
-    // A suite must not outlive a supervisor that was killed.
-    this.socket.on('close', () => process.kill(0, 'SIGKILL'));
+    // Neither a suite nor its files may outlive a supervisor that was killed.
+    this.socket.on('close', () =>
+      rm(readSuiteEnvironment().scratch, { recursive: true, force: true }, () => process.kill(0, 'SIGKILL')),
+    );
   }
 
   private readonly tell: (...call: Parameters<Call<ReporterApi>>) => void = (method, argument) => {

@@ -1,35 +1,21 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { $, glob } from 'zx';
 import { packagePath } from '../../../harness/support/package.js';
 import { deadHost } from '../run/dead-host.js';
+import { installPacked, readJson } from './pack.js';
 
 const root = mkdtempSync(path.join(os.tmpdir(), 'virtsoak-install-'));
 const project = path.join(root, 'project');
 const installed = path.join(project, 'node_modules/virtsoak');
-const readJson = (...parts) => JSON.parse(readFileSync(path.join(...parts), 'utf8'));
 
 const env = { ...process.env, VIRTSOAK_CACHE: path.join(root, 'cache'), SSH_AUTH_SOCK: '', GITHUB_STEP_SUMMARY: '' };
 const exec = (cwd, ...argv) => $({ cwd, env, nothrow: true, quiet: true })`${argv}`;
 const virtsoak = (cwd, ...args) => exec(cwd, path.join(project, 'node_modules/.bin/virtsoak'), ...args);
 
-beforeAll(async () => {
-  // npm pack runs `prepare`, which would rebuild dist under the other tests, so a copy without it is packed.
-  const copy = path.join(root, 'copy');
-  const left = ['node_modules', '.git', 'runs'].map((name) => packagePath(name));
-  cpSync(packagePath(), copy, { recursive: true, filter: (file) => !left.includes(file) });
-  writeFileSync(path.join(copy, 'package.json'), JSON.stringify({ ...readJson(copy, 'package.json'), scripts: {} }));
-  const archive = (await $({ cwd: copy })`npm pack --silent`).stdout.trim();
-
-  mkdirSync(project);
-  writeFileSync(path.join(project, 'package.json'), '{}');
-  // With the checkout's lock, npm takes the versions that its cache has, and drops those that only development needs.
-  cpSync(packagePath('package-lock.json'), path.join(project, 'package-lock.json'));
-  const flags = ['--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
-  await $({ cwd: project, quiet: true })`npm install ${flags} ${path.join(copy, archive)}`;
-});
+beforeAll(() => installPacked(project));
 
 afterAll(() => rmSync(root, { recursive: true }));
 

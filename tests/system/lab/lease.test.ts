@@ -1,5 +1,7 @@
-import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { holder } from '../../../harness/cluster/holder.js';
 import { isInUse, takeLease } from '../../../harness/cluster/lease.js';
 import { localHost } from '../../../harness/host/local.js';
 import { tempFolder } from '../../unit/run/helpers.js';
@@ -26,6 +28,21 @@ describe("a cluster's lease", () => {
     utimesSync(`${hypervisor.dataDir}/clusters/mine/lease`, 1, 1);
     expect(await isInUse(hypervisor, 'mine')).toBe(false);
     await endLease();
+  });
+
+  test.for([
+    ['died on this machine', (space, dead) => `${space} ${dead}`, false],
+    ['lives on this machine', (space) => `${space} ${process.ppid}`, true],
+    ['is on another machine', (_, dead) => `elsewhere ${dead}`, true],
+    ['is not named', () => '', true],
+  ])('whose holder %s', async ([, holderOf, isHeld]) => {
+    const hypervisor = hypervisorWithCluster();
+    writeFileSync(`${hypervisor.dataDir}/clusters/mine/lease`, holderOf(holder.split(' ')[0], spawnSync('true').pid));
+    expect(await isInUse(hypervisor, 'mine')).toBe(isHeld);
+    const tries = await Promise.allSettled([1, 2].map(() => takeLease(hypervisor, 'mine')));
+    const winners = tries.filter(({ status }) => status === 'fulfilled');
+    expect(winners).toHaveLength(isHeld ? 0 : 1);
+    await winners[0]?.value();
   });
 
   test('cannot be taken once the cluster has gone, and asking leaves nothing in its place', async () => {

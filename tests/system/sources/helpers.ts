@@ -17,16 +17,19 @@ export async function serve(handler) {
 
 /** Runs a source until the test stops it or ends. */
 export function record(source) {
-  const [observations, messages, past, stopper] = [[], [], [], new AbortController()];
+  const [observations, entries, messages, past, stopper] = [[], [], [], [], new AbortController()];
   const running = source({
     signal: stopper.signal,
     now: Date.now,
     emit: (observation) => observations.push(observation),
-    log: (_file, entries, when) => (when === 'before' ? past : messages).push(...entries.map(({ message }) => message)),
+    log(_file, logged, when) {
+      entries.push(...logged);
+      (when === 'before' ? past : messages).push(...logged.map(({ message }) => message));
+    },
   });
   const stop = () => (stopper.abort(), running);
   onTestFinished(stop);
   const gaps = () =>
     observations.filter(({ kind }) => kind === 'gap').map(({ state, filled }) => (filled ? 'filled' : state));
-  return { observations, messages, past, gaps, stop };
+  return { observations, entries, messages, past, gaps, stop };
 }

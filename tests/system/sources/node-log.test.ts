@@ -94,3 +94,25 @@ test('a log that cannot be read stays in its gap, though the node answers', asyn
   await stop();
   expect(gaps()).toEqual(['opened']);
 });
+
+test('lines keep their true times when the clock of their node is set back', async () => {
+  const { log, write } = container();
+  let behindMs = 0;
+  const theirs = () => new Date(Date.now() - behindMs);
+  const guest = {
+    name: 'master-0',
+    lines: (...call) => host.lines(...call),
+    run: async () => ({ stdout: `${+theirs()}` }),
+  };
+  const { entries, observations, gaps } = record(nodeLog(guest, { ...log, source: 'journal' }, 'start'));
+  await eventually(() => expect(gaps()).toEqual(['opened', 'filled']));
+  const began = Date.now();
+  behindMs = 3_600_000;
+  write('etcd-a/0.log', `${theirs().toISOString()} stderr F an hour late\n`);
+  await eventually(() => expect(entries).toHaveLength(1));
+  expect(Math.abs(entries[0].at - began)).toBeLessThan(60_000);
+  const minutesAhead = observations.flatMap(({ kind, aheadMs }) =>
+    kind === 'clock' ? Math.round(aheadMs / 60_000) : [],
+  );
+  expect(minutesAhead).toEqual([0, -60]);
+});

@@ -236,4 +236,15 @@ describe('topology-drift', () => {
       summaries,
     ]);
   });
+
+  it.each([
+    [50_000, []],
+    [-3 * 3_600_000 - 200, ["warn is 3h behind the workstation's"]],
+    [90_000, ["warn is 1m30s ahead of the workstation's"]],
+  ])('on a clock that is %d ms ahead', (aheadMs, told) => {
+    const run = play();
+    run.emit({ kind: 'clock', node: 'worker-0', aheadMs });
+    run.wait(600);
+    expect(run.check('topology-drift').findings.map(({ severity, summary }) => `${severity} ${summary}`)).toEqual(told);
+  });
 });

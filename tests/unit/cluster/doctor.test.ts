@@ -14,6 +14,7 @@ const rhel = {
   'pool-list --name': 'default\n',
   'pool-dumpxml': "<pool type='dir'><name>default</name><target><path>/srv/images</path></target></pool>",
   '--output=avail': `Avail\n${500 * GiB}\n`,
+  '%s%3N': () => `${Date.now()}`,
   getenforce: 'Enforcing',
   '%C': 'system_u:object_r:virt_image_t:s0',
   'id -nG': 'someone wheel',
@@ -22,7 +23,8 @@ const rhel = {
 function hostWith(changes = {}) {
   const answers = Object.entries({ ...rhel, ...changes }).reverse();
   const run = async (argv) => {
-    const answer = answers.find(([word]) => argv.join(' ').includes(word))?.[1] ?? '';
+    const found = answers.find(([word]) => argv.join(' ').includes(word))?.[1] ?? '';
+    const answer = typeof found === 'function' ? found() : found;
     return typeof answer === 'string' ? { code: 0, stdout: answer, stderr: '' } : answer;
   };
   return { host: { name: 'ssh://hv', run }, dataDir: '/data', pool: 'default' };
@@ -64,4 +66,13 @@ test('a release is refused if its installer is too old for what is asked', () =>
   expect(() => requireInstallable('4.13.0', true)).toThrow('with mirrors needs 4.14');
   for (const version of ['4.14.0', '5.0.0-okd-scos.ec.1', ''])
     expect(() => requireInstallable(version, true)).not.toThrow();
+});
+
+test.for([
+  [-30_000, []],
+  [2 * 60_000, [expect.stringMatching(/^warn clock: the host's clock is 2m ahead of the workstation's \|/)]],
+  [-3_600_000, [expect.stringMatching(/^warn clock: .* 1h behind/)]],
+  [3_600_000, [expect.stringMatching(/^problem clock: .* 1h ahead .*certificates/)]],
+])('a clock that is %d ms ahead', async ([aheadMs, expected]) => {
+  expect(await complaints({ '%s%3N': () => `${Date.now() + aheadMs}` })).toEqual(expected);
 });

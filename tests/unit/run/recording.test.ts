@@ -127,6 +127,14 @@ describe('the recorder', () => {
     expect(read(runDir, 'evidence/journal.log')).toBe('1970-01-01T00:00:00.000Z master-0 kubeadm: key [redacted]\n');
   });
 
+  test("loses the values in a kubelet's dump of a container, even one that is cut short", () => {
+    const { runDir, recorder } = record();
+    const dump = (first, last) =>
+      `Env:[]EnvVar{EnvVar{Name:A,Value:${first},ValueFrom:nil,},EnvVar{Name:B,Value:,ValueFrom:nil,},EnvVar{Name:C,Value:${last}`;
+    recorder.log('journal.log', [entry(dump('a, "b" }', 'half'))]);
+    expect(read(runDir, 'evidence/journal.log').split('kubeadm: ')[1]).toBe(`${dump('[redacted]', '[redacted]')}\n`);
+  });
+
   test('reports a log that cannot be written', () => {
     const { runDir, broke, recorder } = record();
     writeFileSync(path.join(runDir, 'evidence'), 'a file in the way');

@@ -1,0 +1,35 @@
+import { CommandError, ContactError, longestAbsence } from '../host/host.js';
+import { SECOND } from '../support/units.js';
+import { sleep } from '../support/wait.js';
+import type { Layout } from './layout.js';
+
+/** What virsh says of a daemon that is not there, or that went while it was being asked. */
+const daemonGone =
+  /failed to connect to the hypervisor|Disconnected from|End of file while reading|Cannot (recv|write) data|socket is closed/;
+
+/** Whether the hypervisor or its libvirt was away. A guest that is lost is no outage. */
+export function isOutage({ guests }: Layout, error: unknown): boolean {
+  if (!(error instanceof ContactError || error instanceof CommandError)) return false;
+  if (guests.some(({ name }) => name === error.host)) return false;
+  return error instanceof ContactError || daemonGone.test(error.result.stderr);
+}
+
+/**
+ * Does something that is safe to do twice, and again after each outage, until one has lasted too long. Once `giveUp`
+ * has aborted it gets one try.
+ */
+export async function despiteOutages<Result>(
+  layout: Layout,
+  work: () => Promise<Result>,
+  giveUp?: AbortSignal,
+): Promise<Result> {
+  let since: number | undefined;
+  for (; ; await sleep(SECOND)) {
+    try {
+      return await work();
+    } catch (error) {
+      since ??= performance.now();
+      if (!isOutage(layout, error) || giveUp?.aborted || performance.now() - since > longestAbsence) throw error;
+    }
+  }
+}
