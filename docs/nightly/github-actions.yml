@@ -84,6 +84,9 @@ jobs:
         run: >-
           exec node "$VIRTSOAK" repro upgrade -t "$TOPOLOGY" ${VIA:+--upgrade-to "$VIA"} --upgrade-to "$VERSION"
           --times "$TRIES" --shard "$SHARD" --seed "$((GITHUB_RUN_NUMBER * 1000))" --out runs
+      - name: Remove what a cancellation left
+        if: always()
+        run: node "$VIRTSOAK" gc
       - name: Upload the results
         if: always()
         uses: actions/upload-artifact@v4

@@ -43,6 +43,7 @@ export function createJudge(settings: CheckSettings, { today, catalog = checks }
     observe(observation) {
       // Nothing is watched during teardown, so the clock stops before it.
       over ||= observation.kind === 'phase' && observation.type === 'teardown';
+      over ||= observation.kind === 'load' && observation.full === true;
       if (over || predatesRun(observation, scene)) return;
       const { at } = observation;
       if (at > scene.now && observation.kind !== 'evidence') {

@@ -85,7 +85,7 @@ export function startTrial(check: Check, { settings, scene, coverage, today }: C
     if (skip !== undefined) return { skip };
     const { cluster } = scene;
     if (!cluster) {
-      return check.reads.some((kind) => scene.holds.has(kind)) ? {} : { doubt: `needs ${check.reads.join(', ')}` };
+      return check.reads.some((kind) => scene.holds.has(kind)) ? {} : { doubt: `needs ${check.reads.join(' or ')}` };
     }
     const watched = check.needs.filter((need) => cluster.sources.some((source) => source === need.split('/')[0]));
     if (watched.length === 0 && check.needs.length > 0) return { skip: `${check.needs.join(', ')} is not watched` };

@@ -12,7 +12,7 @@ interface Flags {
 export const compare: DefineCommand = (program, exitWith) => {
   program
     .command('compare')
-    .description('Say whether two batches of runs fail at different rates.')
+    .description('say whether two batches of runs fail at different rates')
     .argument('<a>', 'the batch before, read as flakes reads a path')
     .argument('<b>', 'the batch after')
     .option('--match <text>', 'compare only tests whose name holds this text')

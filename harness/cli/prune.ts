@@ -13,7 +13,7 @@ interface Flags {
 export const prune: DefineCommand = (program, exitWith) => {
   program
     .command('prune')
-    .description('Remove the evidence and history of old runs, and keep their results and reports.')
+    .description('remove the evidence and history of old runs, and keep their results and reports')
     .argument('<path...>', 'a run directory, or a folder with run directories at any depth')
     .requiredOption('--older-than <duration>', 'prune runs that ended longer ago than this', parseDuration)
     .option(

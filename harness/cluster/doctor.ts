@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { Host } from '../host/host.js';
 import { localHost } from '../host/local.js';
 import { missingPackages } from '../lab/packages.js';
+import { labScript } from '../lab/root.js';
 import { chooseSubnet } from '../libvirt/subnet.js';
 import { listings, virshCommand, type Driver } from '../libvirt/virsh.js';
 import { readPool } from '../libvirt/volumes.js';
@@ -109,6 +110,14 @@ async function examineInotify(host: Host, { nodes }: Plan): Promise<Diagnosis> {
   );
 }
 
+async function examineCgroups(host: Host): Promise<Diagnosis[]> {
+  if ((await ask(host, 'test -e /sys/fs/cgroup/cgroup.controllers')) === undefined) return [];
+  const hasHook = (await ask(host, 'grep -q supervisor /etc/libvirt/hooks/lxc')) !== undefined;
+  const seen = `v2, ${hasHook ? 'with' : 'without'} the libvirt hook that lets a container run a kubelet`;
+  const fix = `use the lab, or install ${labScript('lxc-hook.sh')} as the host's /etc/libvirt/hooks/lxc and restart libvirt`;
+  return [weigh('cgroups', hasHook, seen, fix)];
+}
+
 async function examineMemory(hypervisor: Hypervisor, plan: Plan): Promise<Diagnosis> {
   const [memory, wanted] = [await memoryOf(hypervisor), roomFor(plan).memoryBytes];
   const others = await readStates(hypervisor);
@@ -141,7 +150,10 @@ export async function examineHypervisor(hypervisor: Hypervisor, plan: Plan): Pro
   if (answers.some(({ result }) => result !== 'ok')) return found;
   const fitness = await examineFitness(hypervisor, plan);
   found.push(...fitness, await examineSubnet(hypervisor, plan));
-  if (isContainers) return [...found, await examineKvm(hypervisor, plan), await examineInotify(host, plan)];
+  if (isContainers) {
+    found.push(await examineKvm(hypervisor, plan), await examineInotify(host, plan));
+    return [...found, ...(await examineCgroups(host))];
+  }
   const hasPool = fitness.some(({ topic, result }) => topic === 'pool' && result === 'ok');
   return hasPool ? [...found, ...(await examineSelinux(hypervisor))] : found;
 }

@@ -1,7 +1,7 @@
 import { longestAbsence } from '../host/host.js';
 import { HarnessError } from '../support/errors.js';
 import { formatDuration, MINUTE, SECOND } from '../support/units.js';
-import { holder, isKnownDead } from './holder.js';
+import { bury, holder, isKnownDead } from './holder.js';
 import type { Hypervisor } from './hypervisor.js';
 import { clusterDir } from './state.js';
 
@@ -19,7 +19,8 @@ export function keepLease(hypervisor: Hypervisor, name: string): () => Promise<v
   ).unref();
   return async () => {
     clearInterval(timer);
-    await host.run(['rm', '-f', file]);
+    // By now the name may be that of another command's cluster.
+    await host.run(['sh', '-c', '! grep -qsxF -e "$2" "$1" || rm -f "$1"', 'sh', file, holder()]);
   };
 }
 
@@ -34,10 +35,21 @@ async function holderOf(hypervisor: Hypervisor, name: string): Promise<string | 
 export async function takeLease(hypervisor: Hypervisor, name: string): Promise<() => Promise<void>> {
   const dir = clusterDir(hypervisor, name);
   const last = await holderOf(hypervisor, name);
-  const dead = last !== undefined && isKnownDead(last) ? last : 'nobody';
+  const dead = last !== undefined && isKnownDead(last) ? last : undefined;
+  if (dead !== undefined) bury(dead);
   const script = `if ${isFresh} && [ "$(cat "$1/lease")" != "$2" ]; then echo taken; else echo "$3" >"$1/lease"; fi`;
   // The dot keeps flock from creating a file in place of a folder that has just gone.
-  const { stdout } = await hypervisor.host.run(['flock', `${dir}/.`, 'sh', '-c', script, 'sh', dir, dead, holder]);
+  const { stdout } = await hypervisor.host.run([
+    'flock',
+    `${dir}/.`,
+    'sh',
+    '-c',
+    script,
+    'sh',
+    dir,
+    dead ?? 'nobody',
+    holder(),
+  ]);
   if (!stdout.includes('taken')) return keepLease(hypervisor, name);
   const since = `in the last ${formatDuration(longestAbsence)}`;
   throw new HarnessError(

@@ -1,4 +1,5 @@
 import { jobsDir } from '../distros/site.js';
+import { readJsonIfThere } from '../host/files.js';
 import { stopJobs } from '../host/job.js';
 import { removeAll } from '../libvirt/teardown.js';
 import { disksDirOf } from '../libvirt/xml.js';
@@ -7,15 +8,20 @@ import { discardDraft } from './checkpoints.js';
 import type { Hypervisor } from './hypervisor.js';
 import { clusterDir, type ClusterState } from './state.js';
 
-/** Removes all that a cluster owns. Its state goes last, so that a teardown that fails can be done again. */
+/**
+ * Removes all that a cluster owns. Its state goes last, so that a teardown that fails can be done again. By then its
+ * name may be another cluster's, whose folder is left alone.
+ */
 export async function destroy(hypervisor: Hypervisor, state: ClusterState): Promise<void> {
   const { host, dataDir } = hypervisor;
   const { name, layout } = state;
   const dir = clusterDir(hypervisor, name);
-  await stopJobs(host, jobsDir({ dir }));
+  const isOwn = (await readJsonIfThere<ClusterState>(host, `${dir}/state.json`))?.layout.owner === layout.owner;
+  if (isOwn) await stopJobs(host, jobsDir({ dir }));
   await removeAll(host, layout);
   await discardDraft(hypervisor, state);
   const gone = `${dataDir}/removed-${layout.owner}`;
-  const script = 'rm -rf "$1" && { [ ! -e "$2" ] || mv -T "$2" "$3"; } && rm -rf "$3"';
-  await host.run(['sh', '-c', script, 'sh', disksDirOf(dataDir, layout), dir, gone], { timeoutMs: 10 * MINUTE });
+  const script = 'rm -rf "$1" && { ! grep -qsF "$4" "$2/state.json" || mv -T "$2" "$3"; } && rm -rf "$3"';
+  const args = [disksDirOf(dataDir, layout), dir, gone, layout.owner];
+  await host.run(['sh', '-c', script, 'sh', ...args], { timeoutMs: 10 * MINUTE });
 }

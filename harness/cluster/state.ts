@@ -150,7 +150,7 @@ export async function claim(
     };
     // Renamed into place, so that no cluster's folder is ever without its state and a fresh lease.
     const draft = `${dataDir}/claim`;
-    await host.run(['sh', '-c', 'rm -rf "$1" && mkdir -m 700 "$1" && echo "$2" >"$1/lease"', 'sh', draft, holder]);
+    await host.run(['sh', '-c', 'rm -rf "$1" && mkdir -m 700 "$1" && echo "$2" >"$1/lease"', 'sh', draft, holder()]);
     await writeState(hypervisor, draft, state);
     await host.run(['mv', '-T', draft, dir]);
     await host.run(['mkdir', '-m', '700', disksDirOf(dataDir, state.layout)]);

@@ -295,6 +295,8 @@ export interface GuestObservation extends Observed<'guest'> {
 export interface LoadObservation extends Observed<'load'> {
   readonly load: number;
   readonly cpus: number;
+  /** It has no room left for the guests' disks, so nothing that they do from now on is their own fault. */
+  readonly full?: true;
 }
 
 /** How far a node's clock is ahead of the recorder's, at first contact and whenever its log shows a jump. */

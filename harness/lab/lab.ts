@@ -24,7 +24,8 @@ export async function labHolds(what: 'clusters' | 'checkpoints'): Promise<boolea
 export async function openLab(work: Work): Promise<Host> {
   const local = localHost();
   const lease = path.join(labDir(), 'lease');
-  await mkdir(labDir(), { recursive: true });
+  // Not left to root, so that the user can delete a cache that holds no cluster.
+  await mkdir(path.join(labDir(), 'data'), { recursive: true });
   await appendFile(lease, '');
   const release = await holdLock(local, lease, { shared: true, signal: work.signal });
   const leave = async (): Promise<void> => {

@@ -1,5 +1,5 @@
 import { CommandError, ContactError, longestAbsence } from '../host/host.js';
-import { SECOND } from '../support/units.js';
+import { MINUTE, SECOND } from '../support/units.js';
 import { sleep } from '../support/wait.js';
 import type { Layout } from './layout.js';
 
@@ -25,10 +25,12 @@ export async function despiteOutages<Result>(
 ): Promise<Result> {
   let since: number | undefined;
   for (; ; await sleep(SECOND)) {
+    const began = performance.now();
     try {
       return await work();
     } catch (error) {
-      since ??= performance.now();
+      // A try that lasted longer than any attempt to connect was in contact, so this outage is a new one.
+      if (since === undefined || performance.now() - began > MINUTE) since = performance.now();
       if (!isOutage(layout, error) || giveUp?.aborted || performance.now() - since > longestAbsence) throw error;
     }
   }

@@ -205,7 +205,7 @@ export async function leave(run: Run, keep: boolean): Promise<boolean> {
   return watch.phases.run('teardown', {}, async () => {
     try {
       // Removing a cluster undoes its faults, and one that is kept for its failure stays as broken as it was.
-      if (request.origin.kind === 'attach' && own) await mend(own, run);
+      if (request.origin.kind === 'attach' && own && !watch.hostGone.aborted) await mend(own, run);
     } catch (error) {
       await tenancy.end(keep);
       throw error;

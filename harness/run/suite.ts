@@ -103,7 +103,7 @@ export async function startSuite(
   const child = await spawnSuite({ ...environment, file }, accept);
   const loading = Promise.race([firstAsked, child.exited.then(() => undefined)]);
   const first = withDeadline('its first test', { timeoutMs: loadLimit, signal }, (stop) => untilAborted(stop, loading))
-    .catch((error: unknown) => void book.errors.push(messageOf(error)))
+    .catch((error: unknown) => void (signal.aborted || book.errors.push(messageOf(error))))
     .then((ask) => ask ?? refuse());
   // It may reject before anyone has come to ask.
   first.catch(() => undefined);

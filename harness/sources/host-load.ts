@@ -26,7 +26,7 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs 
       const [cpus = 0, room = Infinity, load = 0] = stdout.split(/\s+/).map(Number);
       heardAt = context.now();
       contact.made(false);
-      context.emit({ kind: 'load', load, cpus });
+      context.emit({ kind: 'load', load, cpus, ...(room < leastRoom && { full: true }) });
       if (room >= leastRoom) return;
       hopeless.abort(
         new HostUnfitError(`${host.name} has only ${formatSize(room)} free for the guests' disks in ${dir}`),
@@ -40,7 +40,7 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs 
         throw error;
       });
     const signal = AbortSignal.any([context.signal, hopeless.signal]);
-    await repeat({ ...context, signal }, contact, readOrGiveUp, 10 * SECOND);
+    await repeat({ ...context, signal }, contact, readOrGiveUp, 5 * SECOND);
     hopeless.signal.throwIfAborted();
   };
 }

@@ -51,8 +51,11 @@ describeLab('the five bugs on lab-ha', () => {
   test.for(bugs)('$name passes with its fix', async ({ name, fails }) => {
     const run = await once(name, '--param', 'fixed=true');
     expect([run.code, run.verdict], run.all).toEqual([0, 'pass']);
-    // Not even a warning, which trouble inside its limit would give. One about a gap is about the harness.
-    const findings = run.checks.filter(({ id }) => fails.includes(id)).flatMap((check) => check.findings);
+    // Not even a warning, which trouble inside its limit would give. One about a gap is about the harness. A drain that
+    // ended hides nothing: a healthy one waits, 5 s at a time, for the pods of the node before it to come back.
+    const findings = run.checks
+      .filter(({ id }) => fails.includes(id))
+      .flatMap((check) => check.findings.filter(({ to }) => check.id !== 'drain-stuck' || to === null));
     expect(findings.filter(({ subject }) => !subject.startsWith('gap/'))).toEqual([]);
   });
 });

@@ -18,6 +18,29 @@ const documents = (...each: object[]): string =>
 /** Guests share few cores, and Go's collector takes much of them while a program starts. */
 const collectSeldom = { GOGC: '300' };
 
+/**
+ * Left alone, the scheduler and the controller manager each make two RSA keys at every start, for a certificate that
+ * nobody checks. The kubelet has one of that kind on disk.
+ */
+const kubeletsCertificate = {
+  'tls-cert-file': '/var/lib/kubelet/pki/kubelet.crt',
+  'tls-private-key-file': '/var/lib/kubelet/pki/kubelet.key',
+};
+
+function component(flags: Record<string, string>, environment: Record<string, string>): object {
+  return {
+    extraArgs: args({ ...kubeletsCertificate, ...flags }),
+    extraEnvs: args({ ...collectSeldom, ...environment }),
+    extraVolumes: Object.entries(kubeletsCertificate).map(([name, file]) => ({
+      name,
+      hostPath: file,
+      mountPath: file,
+      pathType: 'File',
+      readOnly: true,
+    })),
+  };
+}
+
 function pacedSteps(site: Site): object {
   const { timeouts, patches } = pacingOf(site);
   return { timeouts, patches };
@@ -37,7 +60,6 @@ function registration(site: Site, name: string): object {
 /** What `kubeadm init` takes on one master. All masters start together, so etcd is told every member at once. */
 export function initConfig(site: Site, name: string, release: Release, token: string): string {
   const { flags, environment } = pacingOf(site);
-  const extraEnvs = args({ ...collectSeldom, ...environment });
   const members = mastersOf(site).map((master) => `${master}=https://${addressOf(site, master)}:2380`);
   return documents(
     {
@@ -76,8 +98,8 @@ export function initConfig(site: Site, name: string, release: Release, token: st
         extraArgs: args({ 'shutdown-watch-termination-grace-period': '2s' }),
         extraEnvs: args(collectSeldom),
       },
-      controllerManager: { extraArgs: args(flags.controllerManager), extraEnvs },
-      scheduler: { extraArgs: args(flags.scheduler), extraEnvs },
+      controllerManager: component(flags.controllerManager, environment),
+      scheduler: component(flags.scheduler, environment),
     },
     {
       apiVersion: 'kubelet.config.k8s.io/v1beta1',

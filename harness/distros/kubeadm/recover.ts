@@ -3,7 +3,7 @@ import { all, waitFor } from '../../support/wait.js';
 import { addressOf, apiPort, mastersOf, type Site } from '../site.js';
 import { turnover, workload } from './addons.js';
 import { getJson } from './api.js';
-import { insist, waitUntilReady } from './health.js';
+import { insist, waitForAddons, waitForNode } from './health.js';
 import { servicesGuest } from './names.js';
 import { kubectl } from './tools.js';
 
@@ -16,8 +16,8 @@ export async function waitUntilRestored(site: Site, signal: AbortSignal): Promis
   const since = Number(stdout);
   await all(['kube-controller-manager', 'kube-scheduler'].map((name) => freeLeadership(site, name, since, signal)));
   await insist(site, turnover(), signal);
-  await waitUntilReady(site, signal);
-  await requireFreshSigns(site, since, signal);
+  for (const { name } of site.plan.nodes) await waitForNode(site, name, signal);
+  await all([waitForAddons(site, signal), requireFreshSigns(site, since, signal)]);
 }
 
 /** A write through each API server, and a lease that each node renewed after `since`, by the guests' clock. */

@@ -8,6 +8,8 @@ import { readVersion, type Client } from './client.js';
 const afterwardsMs = 5 * MINUTE;
 /** How one starts, as text and in base64. That of a cluster that something else built is not known. */
 const anyPullSecret = ['"auths"', btoa('{"auths":')];
+/** The image registry's own secret, in its pods, in its operator's config and in a kubelet's log. */
+const registrySecret = ['REGISTRY_HTTP_SECRET', 'httpSecret: '];
 const file = 'must-gather.tar.gz';
 
 /** It runs a pod, so it is tried only if the API answers. What keeps it from being had is saved in its place. */
@@ -15,7 +17,9 @@ export async function mustGather(client: Client, keeper: Keeper, podMs: number, 
   const { host, command, scratch } = client;
   const dir = `${scratch}/must-gather-${Date.now()}`;
   // A MachineConfig holds a secret as a data URL.
-  const secrets = [...keeper.secrets(), ...anyPullSecret].flatMap((secret) => [secret, encodeURIComponent(secret)]);
+  const secrets = [...keeper.secrets(), ...anyPullSecret]
+    .flatMap((secret) => [secret, encodeURIComponent(secret)])
+    .concat(registrySecret);
   try {
     await readVersion(client, AbortSignal.any([signal, AbortSignal.timeout(10 * SECOND)]));
     const deadlineMs = podMs + afterwardsMs;

@@ -5,5 +5,7 @@ set -eu
 [ "$2" = started ] && [ -e /sys/fs/cgroup/cgroup.controllers ] || exit 0
 supervisor=$(cat "/run/libvirt/lxc/$1.pid")
 cgroup=/sys/fs/cgroup$(sed -n 's/^0:://p' "/proc/$supervisor/cgroup")
+# libvirt passes down only the controllers that it uses, and a kubelet also needs pids.
+sed 's/[^ ]*/+&/g' "$cgroup/../cgroup.controllers" >"$cgroup/../cgroup.subtree_control"
 mkdir -p "$cgroup/supervisor"
 echo "$supervisor" >"$cgroup/supervisor/cgroup.procs"

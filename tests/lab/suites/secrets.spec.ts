@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'virtsoak';
 
 // The kubelet logs the whole spec of a container that it cannot start.
@@ -14,4 +14,14 @@ test('a pod with a secret in its environment fails to start', async ({ cluster, 
   const pod = { apiVersion: 'v1', kind: 'Pod', metadata, spec: { serviceAccountName: 'workload', containers } };
   await cluster.kubectl(['apply', '--filename=-'], { input: JSON.stringify(pod) });
   await expect.poll(() => kubectl('get', 'pod/registry'), { timeout: 60_000 }).toContain('CreateContainerConfigError');
+
+  // The file is handed back with the cluster's own secrets, for the test to look for.
+  const { stdout } = await cluster.nodes[0].exec([
+    'sh',
+    '-c',
+    'cd /etc/kubernetes; cat kubeadm.yaml admin.conf pki/*.key',
+  ]);
+  const [token, adminKey] = [/ token: (\S+)/, /client-key-data: (\S+)/].map((pattern) => pattern.exec(stdout)[1]);
+  const keys = stdout.match(/(?<=BEGIN .*PRIVATE KEY-----\n.{12}).{30}/g);
+  writeFileSync(params.file, JSON.stringify({ token, adminKey, keys }));
 });

@@ -31,18 +31,27 @@ describe("a cluster's lease", () => {
   });
 
   test.for([
-    ['died on this machine', (space, dead) => `${space} ${dead}`, false],
-    ['lives on this machine', (space) => `${space} ${process.ppid}`, true],
-    ['is on another machine', (_, dead) => `elsewhere ${dead}`, true],
+    ['died on this machine', ([space, , id], dead) => `${space} ${dead} ${id}`, false],
+    ['lives on this machine', ([space, , id]) => `${space} ${process.ppid} ${id}`, true],
+    ['is on another machine', ([, , id], dead) => `elsewhere ${dead} ${id}`, true],
+    ['is on a clone of this machine', ([space], dead) => `${space} ${dead} another-id`, true],
     ['is not named', () => '', true],
   ])('whose holder %s', async ([, holderOf, isHeld]) => {
     const hypervisor = hypervisorWithCluster();
-    writeFileSync(`${hypervisor.dataDir}/clusters/mine/lease`, holderOf(holder.split(' ')[0], spawnSync('true').pid));
+    writeFileSync(`${hypervisor.dataDir}/clusters/mine/lease`, holderOf(holder().split(' '), spawnSync('true').pid));
     expect(await isInUse(hypervisor, 'mine')).toBe(isHeld);
     const tries = await Promise.allSettled([1, 2].map(() => takeLease(hypervisor, 'mine')));
     const winners = tries.filter(({ status }) => status === 'fulfilled');
     expect(winners).toHaveLength(isHeld ? 0 : 1);
     await winners[0]?.value();
+  });
+
+  test("stays when it has become another command's", async () => {
+    const hypervisor = hypervisorWithCluster();
+    const endLease = await takeLease(hypervisor, 'mine');
+    writeFileSync(`${hypervisor.dataDir}/clusters/mine/lease`, 'another');
+    await endLease();
+    expect(await isInUse(hypervisor, 'mine')).toBe(true);
   });
 
   test('cannot be taken once the cluster has gone, and asking leaves nothing in its place', async () => {

@@ -219,6 +219,17 @@ describe('operator-degraded and upgrade-stuck', () => {
   });
 });
 
+it("holds nothing against a cluster once its host has no room for the guests' disks", () => {
+  const verdictAfter = (load) => {
+    const run = play();
+    run.emit({ kind: 'load', load: 1, cpus: 2, ...load });
+    run.etcd = { 'master-0': 'down', 'master-1': 'down', 'master-2': 'down' };
+    run.wait(60);
+    return run.check('etcd-quorum').verdict;
+  };
+  expect([verdictAfter({}), verdictAfter({ full: true })]).toEqual(['fail', expect.not.stringMatching('fail')]);
+});
+
 describe('topology-drift', () => {
   const declared = { vcpus: 4, memoryBytes: 8 * GiB, mounts: [{ mount: '/', sizeBytes: 100 * GiB }] };
 
