@@ -18,6 +18,7 @@ describeLab('in a project outside the checkout', () => {
   const root = mkdtempSync(path.join(os.tmpdir(), 'virtsoak-installed-'));
   chmodSync(root, 0o755);
   const [repository, home, node] = ['repository', 'home', 'node'].map((name) => path.join(root, name));
+  const images = path.join(home, '.cache/virtsoak/images');
   const PATH = `${node}/bin:/usr/local/bin:/usr/bin:/bin`;
   const asUser = (script) =>
     $({
@@ -48,7 +49,6 @@ describeLab('in a project outside the checkout', () => {
     // The lab's own image is left for the user to build, through sudo.
     const work = { signal: new AbortController().signal, say: console.log };
     const releases = await Promise.all(['1.33.4', '1.34.3'].map((version) => kubernetesRelease(version, work)));
-    const images = path.join(home, '.cache/virtsoak/images');
     mkdirSync(images, { recursive: true });
     await $`cp -R ${[await diskImage('node', work), ...releases.map(({ dir }) => dir)]} ${images}`;
     await $`${sudo} chown -R 47111:47111 ${home}`;

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
 import { describeLab, history, read, resultOf, useEmptyLab, verdicts } from '../lab/lab.js';
 import { useRemoteLab } from '../lab/remote.js';
@@ -23,7 +24,9 @@ describeLab('the lab on an emulated machine with systemd and cgroup v2', () => {
   test("runs etcd's pod under its node's limits, and takes the cluster down again", async () => {
     const running = lab.start(['run', 'smoke', '-t', 'lab-single', '--host', 'ssh://v2', '--json']);
     await running.said(/install .* started/);
-    await expect.poll(() => cgroupOf('etcd'), { timeout: 1_800_000, interval: 10_000 }).toContain('/kubepods/');
+    while (!(await cgroupOf('etcd')).includes('/kubepods/')) {
+      expect(await Promise.race([running.ended, setTimeout(10_000)]), 'the run ended early').toBeUndefined();
+    }
     const guest = `/sys/fs/cgroup${(await cgroupOf('etcd')).replace(/\/guest\/kubepods\/.*/, '')}`;
     expect(await machine.sh('cat "$1/memory.max" "$1/cpu.max"', guest)).toBe(`${3 * 2 ** 30}\n200000 100000`);
     const says =

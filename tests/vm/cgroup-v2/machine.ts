@@ -44,7 +44,7 @@ export async function bootMachine(lab) {
   await waitFor('the machine to boot', { timeoutMs: 600_000, everyMs: 2000 }, () => sh('true'));
   const remove = async () => {
     await host.close();
-    await lab.sh('cd ~/.virtsoak/pool; kill "$(cat v2/pid)"; rm -r v2');
+    await lab.sh('cd ~/.virtsoak/pool; kill "$(cat v2/pid)"; rm -rf v2');
   };
   return { sh, remove };
 }

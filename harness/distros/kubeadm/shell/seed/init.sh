@@ -42,6 +42,8 @@ own_cgroup_v2() {
     sleep 0.1
   done
   cat "$domain/cpu.max" >"$domain/guest/cpu.max"
+  # The supervisor serves the guest's /proc/meminfo, from the limit of its own cgroup.
+  cat "$domain/memory.max" >"$domain/supervisor/memory.max"
   umount /sys/fs/cgroup
 }
 
