@@ -39,17 +39,8 @@ export async function takeLease(hypervisor: Hypervisor, name: string): Promise<(
   if (dead !== undefined) bury(dead);
   const script = `if ${isFresh} && [ "$(cat "$1/lease")" != "$2" ]; then echo taken; else echo "$3" >"$1/lease"; fi`;
   // The dot keeps flock from creating a file in place of a folder that has just gone.
-  const { stdout } = await hypervisor.host.run([
-    'flock',
-    `${dir}/.`,
-    'sh',
-    '-c',
-    script,
-    'sh',
-    dir,
-    dead ?? 'nobody',
-    holder(),
-  ]);
+  const argv = ['flock', `${dir}/.`, 'sh', '-c', script, 'sh', dir, dead ?? 'nobody', holder()];
+  const { stdout } = await hypervisor.host.run(argv);
   if (!stdout.includes('taken')) return keepLease(hypervisor, name);
   const since = `in the last ${formatDuration(longestAbsence)}`;
   throw new HarnessError(

@@ -30,7 +30,7 @@ export async function despiteOutages<Result>(
       return await work();
     } catch (error) {
       // A try that lasted longer than any attempt to connect was in contact, so this outage is a new one.
-      if (since === undefined || performance.now() - began > MINUTE) since = performance.now();
+      if (since === undefined || performance.now() - began > 2 * MINUTE) since = performance.now();
       if (!isOutage(layout, error) || giveUp?.aborted || performance.now() - since > longestAbsence) throw error;
     }
   }

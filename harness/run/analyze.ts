@@ -96,11 +96,10 @@ async function analyzeRun(folder: string, { settings: given, observe }: AnalyzeO
       observe?.(observation);
     });
     inventory.read.push({ path: history, holds: [] });
-  } else
-    inventory.broken.push({
-      path: history,
-      reason: `it is missing, as after prune; the run's own verdict was ${record.verdict}`,
-    });
+  } else {
+    const reason = `it is missing, as after prune; the run's own verdict was ${record.verdict}`;
+    inventory.broken.push({ path: history, reason });
+  }
 
   const newRules = { ...settings, rules: settings.rules.filter((rule) => !recorded(rule)) };
   const checks = [...judge.judgement().checks, ...(await judgeNewRules(folder, record, newRules, inventory))];

@@ -13,7 +13,7 @@ export class HostUnfitError extends HarnessError {}
 export class HostAwayError extends HostUnfitError {}
 
 /** The hypervisor's load. It ends the recording if the host stays away, or the filesystem of the disks fills up. */
-export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs = longestAbsence): Source {
+export function hostLoad(host: Host, disksDir: () => Promise<string>): Source {
   return async (context) => {
     const contact = trackContact(context, 'load', 'host');
     const hopeless = new AbortController();
@@ -34,8 +34,8 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, absenceMs 
     };
     const readOrGiveUp = (): Promise<void> =>
       read().catch((error: unknown) => {
-        if (error instanceof ContactError && context.now() - heardAt > absenceMs) {
-          hopeless.abort(new HostAwayError(`${error.message}; it has been away for ${formatDuration(absenceMs)}`));
+        if (error instanceof ContactError && context.now() - heardAt > longestAbsence) {
+          hopeless.abort(new HostAwayError(`${error.message}; it has been away for ${formatDuration(longestAbsence)}`));
         }
         throw error;
       });

@@ -27,13 +27,15 @@ function describeSettings({ limits, rules, knownIssues }: Plan['settings']): str
     .join('; ');
 }
 
-function installerFacts({ pullSecret, mirrors = [], trustBundle, proxy, manifests = [] }: Plan['cluster']): string[][] {
+function installerFacts(cluster: Plan['cluster']): string[][] {
+  const { pullSecret, mirrors = [], trustBundle, proxy, manifests = [], patches = [] } = cluster;
   const facts = {
     'pull secret': [pullSecret],
     mirror: mirrors.map((mirror) => `${mirror.source} from ${mirror.mirrors.join(', ')}`),
     'trust bundle': [trustBundle],
     proxy: [...new Set([proxy?.httpProxy, proxy?.httpsProxy])],
     manifest: manifests,
+    patch: patches.map(({ resource }) => resource),
   };
   return Object.entries(facts).flatMap(([label, values]) => values.flatMap((value) => (value ? [[label, value]] : [])));
 }

@@ -1,0 +1,41 @@
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { mustGather } from '../../../harness/distros/openshift/must-gather.js';
+import { localHost } from '../../../harness/host/local.js';
+import { tempFolder } from '../../unit/run/helpers.js';
+import { serve } from '../sources/helpers.js';
+
+const files = {
+  pod: 'env:\n- name: REGISTRY_HTTP_SECRET\n  value: planted',
+  config: 'spec:\n  httpSecret: planted',
+  pull: '{"auths":{"registry":{"auth":"planted"}}}',
+  log: 'logged in with the planted password',
+  other: 'harmless',
+};
+
+test('a must-gather is packed without the files that hold a secret', async () => {
+  const [host, scratch] = [localHost(), tempFolder()];
+  const { port } = await serve((_, response) => response.end('{}'));
+  // It stands in for oc, whose last argument names the folder.
+  const oc = `for (const [name, text] of Object.entries(${JSON.stringify(files)}))
+    fs.writeFileSync(process.argv.at(-1).split('=')[1] + '/' + name, text)`;
+  const client = {
+    host,
+    scratch,
+    command: () => [process.execPath, '-e', oc],
+    endpoint: async () => ({ host, address: '127.0.0.1', port }),
+  };
+  const keeper = {
+    say: () => undefined,
+    secrets: () => ['planted password'],
+    place: (file) => path.join(scratch, file),
+  };
+  await mustGather(client, keeper, 1000, new AbortController().signal);
+  const packed = execFileSync('tar', ['-xOf', keeper.place('must-gather.tar.gz')], { encoding: 'utf8' });
+  expect([packed.includes('planted'), packed.includes('harmless'), packed.match(/left out/g).length]).toEqual([
+    false,
+    true,
+    4,
+  ]);
+});
