@@ -17,7 +17,9 @@ import { usageOfTree, type Usage } from './support/process-tree.js';
 const targets = { quietShare: 0.05, growth: 1.1 };
 const duration = process.argv[2] ?? '60m';
 
-const args = [packagePath('dist/harness/cli/main.js'), 'run', 'soak', '-t', 'lab-ha', '--duration', duration, '--json'];
+// Rolls come far more often than by default, since they are what might leak.
+const flags = ['-t', 'lab-ha', '--duration', duration, '--param', 'quiet=1m', '--json'];
+const args = [packagePath('dist/harness/cli/main.js'), 'run', 'soak', ...flags];
 const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
 const samples: (Usage & { at: number })[] = [];
 const timer = setInterval(() => samples.push({ at: Date.now(), ...usageOfTree(child.pid ?? 0) }), 5 * SECOND);

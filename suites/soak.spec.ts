@@ -2,18 +2,19 @@ import { expect, test } from '../harness/index.js';
 import { parseDuration } from '../harness/support/units.js';
 import { refuseUnless, setting } from './setting.js';
 
-const quiet = setting.params.quiet ?? '1m';
-// A mistyped one is refused here, before anything is built.
-parseDuration(quiet);
+// Well over the 2 minutes after a reboot in which restart-churn excuses system pods.
+const quiet = setting.params.quiet ?? '5m';
+const duration = setting.duration ?? '30m';
 
-const rolls = setting.foreign?.mayDisrupt ?? true;
+// A mistyped time is refused here, before anything is built. A soak with no time for a roll does not claim one.
+const rolls = parseDuration(quiet) < parseDuration(duration) && (setting.foreign?.mayDisrupt ?? true);
 refuseUnless(
   !rolls || !setting.foreign || setting.distro === 'openshift',
   'with --kubeconfig only OpenShift can be rolled',
 );
 
 const title = rolls ? 'stays healthy while its nodes are drained and rebooted in turn' : 'stays healthy';
-test(title, async ({ cluster, duration }) => {
-  await cluster.soak(duration ?? '30m', rolls ? { rollAfter: quiet } : {});
+test(title, async ({ cluster }) => {
+  await cluster.soak(duration, rolls ? { rollAfter: quiet } : {});
   await expect(cluster).toPassChecks();
 });

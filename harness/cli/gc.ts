@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { HarnessError, messageOf } from '../support/errors.js';
 import { collect, example, print, printJson, type DefineCommand } from './command.js';
 import { withHostFlag, type HostFlags } from './flags.js';
@@ -19,7 +20,10 @@ export const gc: DefineCommand = (program, exitWith) => {
     .addHelpText('after', example('virtsoak gc --dry-run --host ssh://hv1'))
     .action(async (flags: GcFlags) => {
       const { findGarbage } = await import('../cluster/garbage.js');
-      const code = await onHostIfAny(flags, async (hypervisor) => {
+      const { imagesDir } = await import('../lab/cache.js');
+      const { removeStalePartials } = await import('../lab/partials.js');
+      const code = await onHostIfAny(flags, async (hypervisor, { interrupt: signal, progress: { say } }) => {
+        if (!flags.dryRun && existsSync(imagesDir())) await removeStalePartials(imagesDir(), { signal, say });
         const garbage = hypervisor
           ? await findGarbage(hypervisor, { installs: flags.checkpoints, named: flags.checkpoint })
           : [];

@@ -3,7 +3,7 @@ import { waitForGuests } from '../distros/guests.js';
 import type { Work } from '../lab/cache.js';
 import { powerOn } from '../libvirt/power.js';
 import { all } from '../support/wait.js';
-import { saveCheckpoint } from './checkpoints.js';
+import { discardDraft, saveCheckpoint } from './checkpoints.js';
 import type { Hypervisor } from './hypervisor.js';
 import { openSite } from './site.js';
 import type { ClusterState } from './state.js';
@@ -18,10 +18,14 @@ export async function checkpointAndResume(
   const site = await openSite(hypervisor, state);
   const { guests } = state.layout;
   try {
-    say(`stopping ${state.name} and copying its disks`);
-    await saveCheckpoint(hypervisor, state, { name, installKey: null }, signal).finally(() =>
-      all(guests.map((guest) => powerOn(hypervisor.host, state.layout, guest))),
-    );
+    say(`stopping ${state.name} and copying its disks; if this is killed, the same command starts it again`);
+    try {
+      await saveCheckpoint(hypervisor, state, { name, installKey: null }, signal);
+    } finally {
+      await all(guests.map((guest) => powerOn(hypervisor.host, state.layout, guest)));
+      // Only a save that failed leaves one.
+      await discardDraft(hypervisor, state);
+    }
     say(`${name} is saved; waiting for ${state.name} to work again`);
     await waitForGuests(site, signal);
     await distroOf(state.plan).drive(site).waitUntilRestored(signal);

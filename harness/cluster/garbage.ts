@@ -63,6 +63,8 @@ export async function findGarbage(
   const idle = `no cluster has been built from it for ${idleDays} days`;
   await folders('its removal was cut short', dataDir, '-name', 'removed-*', '-cmin', '+60');
   await folders('the command that made it has died', dataDir, '-name', 'scratch-*', '-cmin', '+180');
+  // The lab's images are the workstation's, which it cannot change.
+  await folders('its upload was cut short', `${dataDir}/images`, '-name', '.partial-*', '-mtime', '+0', '-writable');
   await folders(idle, `${dataDir}/tools`, '-mtime', `+${idleDays}`);
   // A kept cluster may be older than that, and still lie on one.
   if (!clusters.some(({ state }) => state.layout.machines)) {

@@ -1,4 +1,5 @@
 import { jobsDir } from '../distros/site.js';
+import { ignore } from '../host/abort.js';
 import { readJsonIfThere } from '../host/files.js';
 import { stopJobs } from '../host/job.js';
 import { removeAll } from '../libvirt/teardown.js';
@@ -6,7 +7,7 @@ import { disksDirOf } from '../libvirt/xml.js';
 import { MINUTE } from '../support/units.js';
 import { discardDraft } from './checkpoints.js';
 import type { Hypervisor } from './hypervisor.js';
-import { clusterDir, type ClusterState } from './state.js';
+import { clusterDir, updateState, type ClusterState } from './state.js';
 
 /**
  * Removes all that a cluster owns. Its state goes last, so that a teardown that fails can be done again. By then its
@@ -16,8 +17,12 @@ export async function destroy(hypervisor: Hypervisor, state: ClusterState): Prom
   const { host, dataDir } = hypervisor;
   const { name, layout } = state;
   const dir = clusterDir(hypervisor, name);
-  const isOwn = (await readJsonIfThere<ClusterState>(host, `${dir}/state.json`))?.layout.owner === layout.owner;
-  if (isOwn) await stopJobs(host, jobsDir({ dir }));
+  const present = await readJsonIfThere<ClusterState>(host, `${dir}/state.json`);
+  if (present?.layout.owner === layout.owner) {
+    // So that gc finishes a removal that is killed. On a full disk this fails, and the removal is needed all the more.
+    if (present.kept) await updateState(hypervisor, name, { kept: false }).catch(ignore);
+    await stopJobs(host, jobsDir({ dir }));
+  }
   await removeAll(host, layout);
   await discardDraft(hypervisor, state);
   const gone = `${dataDir}/removed-${layout.owner}`;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
-import { exitCodes, HarnessError } from '../support/errors.js';
+import { exitCodes, HarnessError, messageOf } from '../support/errors.js';
+import { printable } from '../support/text.js';
 import { SECOND } from '../support/units.js';
 
 export class Interrupted extends Error {
@@ -52,6 +53,7 @@ export async function interruptible(
   } catch (error) {
     const code = interruptedCode();
     if (code === undefined) throw error;
+    if (!(error instanceof Interrupted)) process.stderr.write(`virtsoak: ${printable(messageOf(error))}\n`);
     return code;
   } finally {
     for (const name of names) process.off(name, handle);

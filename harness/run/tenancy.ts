@@ -37,7 +37,8 @@ export function createTenancy(
   const takeKept = async (): Promise<ClusterState> => {
     const kept = await readState(hypervisor, name);
     if ((await runningGuests(hypervisor, kept)) === 0) {
-      throw new HarnessError(`no guest of ${name} is running, as after a reboot of its host; remove it with down`);
+      const ways = 'If a checkpoint of it was killed, take that again; after a reboot of its host, remove it with down';
+      throw new HarnessError(`no guest of ${name} is running. ${ways}`);
     }
     endLease = await takeLease(hypervisor, name);
     // The run's own limits and upgrades, on the cluster's machines.

@@ -27,15 +27,19 @@ export function createTestBook(): TestBook {
     [...excuses].some((excuse) => excuse !== '' && message.includes(excuse));
   const outcomeOf = ({ status, message = '' }: TestResult): CaseOutcome => {
     if (status === 'interrupted') return 'cut-short';
-    return status === 'failed' && isExcused(message) ? 'error' : status;
+    // A test that is expected to fail has not passed by failing for a reason of the harness's.
+    return status !== 'skipped' && isExcused(message) ? 'error' : status;
   };
   const restartClock = (): void => void (began = Date.now());
   return {
     reporter: {
       listed: (tests) => tests.forEach((name) => note(name, 'cut-short', 0)),
       began: restartClock,
-      ended: (result) =>
-        note(result.name, outcomeOf(result), Date.now() - began, result.message && printable(result.message)),
+      ended(result) {
+        const outcome = outcomeOf(result);
+        const message = outcome === 'failed' || outcome === 'error' ? printable(result.message ?? '') : undefined;
+        note(result.name, outcome, Date.now() - began, message);
+      },
       crashed: (message) => void (frozen || errors.push(printable(message))),
     },
     errors,

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { tending } from '../../harness/distros/kubeadm/tend.js';
 import { packagePath } from '../../harness/support/package.js';
 import {
   describeLab,
@@ -80,6 +81,19 @@ describeLab('a kept cluster of three masters', () => {
     const kubeconfig = (await virtsoak('ssh', 'ha', '--', 'cat', '/root/.kube/config')).stdout;
     const key = /client-key-data: (\S+)/.exec(kubeconfig)[1];
     expect(filesHolding(smoke.dir, [key, 'PRIVATE KEY'])).toEqual([]);
+  });
+
+  test("has its events deleted by a soak's hourly sweep", async () => {
+    const kubectl = async (args) => {
+      const { code, stdout, all } = await virtsoak('ssh', 'ha', '--', 'kubectl', ...args);
+      expect(code, all).toBe(0);
+      return stdout;
+    };
+    const ofNodes = () => kubectl(['get', 'events', '--field-selector=reason=RegisteredNode', '--output=name']);
+    expect(await ofNodes()).not.toBe('');
+    let hours = 0;
+    await tending(kubectl, () => hours++ * 3_600_000)();
+    expect(await ofNodes()).toBe('');
   });
 
   test('fails image-pull when the image is gone, and analyze agrees', async () => {

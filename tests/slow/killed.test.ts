@@ -3,7 +3,7 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../harness/support/random.js';
-import { describeLab, json, leftovers, out, read, resultOf, start, useEmptyLab, work } from '../lab/lab.js';
+import { cache, describeLab, json, leftovers, out, read, resultOf, start, useEmptyLab, work } from '../lab/lab.js';
 
 const seed = Number(process.env.SEED ?? 1);
 
@@ -38,5 +38,15 @@ describeLab(`kill -9, with seed ${seed}`, () => {
     truncateSync(history, statSync(history).size - 2 - Math.floor(random() * 20));
     expect(await json('analyze', dir)).toMatchObject({ code: 3, verdict: 'unknown' });
     expect((await json('flakes', dir)).wholeRuns).toMatchObject({ passed: 0, failed: 0, noVerdict: 1 });
+  });
+
+  test('in down leaves gc the rest of a cluster that was kept', async () => {
+    expect((await json('up', '-t', 'lab-single')).code).toBe(0);
+    const running = start(['down', 'lab-single']);
+    const state = path.join(cache, 'lab/data/clusters/lab-single/state.json');
+    await expect.poll(() => JSON.parse(read(state)).kept, { timeout: 60_000, interval: 10 }).toBe(false);
+    running.child.kill('SIGKILL');
+    expect((await running.ended).code, 'it had ended by itself').toBeNull();
+    expect([(await json('gc')).garbage, leftovers()]).toMatchObject([[{ name: 'lab-single' }], []]);
   });
 });

@@ -5,7 +5,6 @@ import { apiParts, nodeParts, outputOf, saveParts } from '../collect.js';
 import type { Distro, SiteDriver, Task } from '../distro.js';
 import { addressOf, slownessOf, type Site } from '../site.js';
 import { apiSources, nodeSources } from '../sources.js';
-import { turnover } from './addons.js';
 import { apiEndpoint } from './api.js';
 import { boot, stageIngredients } from './boot.js';
 import { insist, waitForAddons, waitUntilReady } from './health.js';
@@ -13,6 +12,7 @@ import { install } from './install.js';
 import { etcdLogs, etcdMetricsPort, servicesGuest } from './names.js';
 import { waitUntilRestored } from './recover.js';
 import { shippedSeed } from './seed.js';
+import { tending } from './tend.js';
 import { kubectl, stageRelease } from './tools.js';
 import { rollNode, upgrade, type Maintenance } from './upgrade.js';
 
@@ -65,8 +65,7 @@ function drive(site: Site): SiteDriver {
           await rollNode(maintenance(site, task), name);
         }),
       ),
-    // An idle cluster pulls no image and starts no pod, so it would never show that it no longer can.
-    tend: (signal) => kubectl(site, turnover(), { signal }),
+    tend: tending(api.kubectl),
     settle: (signal) => waitForAddons(site, signal),
     waitUntilReady: (signal) => waitUntilReady(site, signal),
     takeBack: (signal) => insist(site, ['uncordon', ...site.plan.nodes.map(({ name }) => name)], signal),

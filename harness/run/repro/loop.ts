@@ -85,7 +85,8 @@ export async function runBatch(
         if (outcome.kept) kept.push(outcome);
         if (batch.untilFailure && result === 'failed') schedule.stop();
       } catch (error) {
-        if (interrupt.aborted) return;
+        if (error === interrupt.reason) return;
+        if (interrupt.aborted) return progress.say(`seed ${job.seed}: ${messageOf(error)}`);
         schedule.done(job, false, performance.now() - began);
         progress.say(`seed ${job.seed} could not be tried: ${messageOf(error)}`);
       }

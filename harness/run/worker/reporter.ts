@@ -47,8 +47,8 @@ export default class SupervisorReporter implements Reporter {
         : result.status === test.expectedStatus
           ? 'passed'
           : 'failed';
-    const message =
-      status === 'failed' ? result.errors.map(describe).join('\n') || 'passed, but was expected to fail' : undefined;
+    const errors = result.errors.map(describe).join('\n');
+    const message = errors || (status === 'failed' ? 'passed, but was expected to fail' : undefined);
     this.tell('ended', { name: nameOf(test), status, message });
   }
 

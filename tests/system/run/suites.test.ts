@@ -57,6 +57,8 @@ test('each way for a test to end is told apart', async () => {
   const body = `test.describe('group', () => test('passes', () => {}));
     test.skip('is skipped', () => {});
     test('loses the host', ({ cluster }) => cluster.kubectl([]));
+    test.fail('is meant to fail, and does', () => expect(1).toBe(2));
+    test.fail('is meant to fail, and loses the host', ({ cluster }) => cluster.kubectl([]));
     test('outlives a loss and then fails', async ({ cluster }) => {
       await cluster.kubectl([]).catch(() => {});
       expect(1).toBe(2);
@@ -72,10 +74,12 @@ test('each way for a test to end is told apart', async () => {
     'group > passes': 'passed',
     'is skipped': 'skipped',
     'loses the host': 'error',
+    'is meant to fail, and does': 'passed',
+    'is meant to fail, and loses the host': 'error',
     'outlives a loss and then fails': 'failed',
     exits: 'failed',
   });
-  expect(suite.tests()[3].message).toContain('mine (1).ts:7');
+  expect(suite.tests()[5].message).toContain('mine (1).ts:9');
 });
 
 test('a suite that is stopped in a busy loop leaves no worker, and no result', async () => {

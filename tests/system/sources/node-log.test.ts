@@ -116,3 +116,13 @@ test('lines keep their true times when the clock of their node is set back', asy
   );
   expect(minutesAhead).toEqual([0, -60]);
 });
+
+test('days of restarts do not make the command too long, and the file in use keeps its place', () => {
+  const { log } = container();
+  for (let restart = 0; restart < 10_000; restart++) {
+    log.take(`1234567-1798230156.${restart} 100`);
+    if (restart % 50 === 0) log.take(`in-use ${restart}`);
+  }
+  const command = log.command('once').join(' ');
+  expect([command.length < 16_000, command.includes(' in-use 9950')]).toEqual([true, true]);
+});

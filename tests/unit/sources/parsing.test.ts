@@ -76,7 +76,7 @@ test("etcd's log drops the runtime's prefix, and resumes each file at its last o
     unit: 'etcd',
     message: '{"msg":"a b"}',
   });
-  expect(log.command('follow').slice(-6)).toEqual(['every-1', '/logs/*', '1-1.0', '90', '2-2.0', '50']);
+  expect(log.command('follow').slice(-6)).toEqual(['every-1', '/logs/*', '2-2.0', '50', '1-1.0', '90']);
 });
 
 test('a source starts in a gap, records each later one once, and none for being stopped', () => {

@@ -1,0 +1,18 @@
+import { HOUR } from '../../support/units.js';
+import type { Driver } from '../distro.js';
+import { turnover, workload } from './addons.js';
+
+/** What a soak does to a kubeadm cluster every half minute. */
+export function tending(kubectl: Driver['kubectl'], now = (): number => performance.now()): Driver['tend'] {
+  let sweptAt = now();
+  return async (signal) => {
+    // An idle cluster pulls no image and starts no pod, so it would never show that it no longer can.
+    await kubectl(turnover(), { signal });
+    if (now() - sweptAt < HOUR) return;
+    // Events expire after an hour, but etcd starts that hour again at each election, so under reboots they never would.
+    for (const namespace of [workload.namespace, 'default', 'kube-system']) {
+      await kubectl(['delete', '--raw', `/api/v1/namespaces/${namespace}/events`], { signal });
+    }
+    sweptAt = now();
+  };
+}

@@ -1,0 +1,36 @@
+import { expect, test, vi } from 'vitest';
+import { soak } from '../../../harness/cluster/soak.js';
+import { tending } from '../../../harness/distros/kubeadm/tend.js';
+import { never } from '../run/helpers.js';
+
+const driverWith = (tend) => ({ tend, settle: vi.fn() });
+
+test('a soak does not end before the cluster has taken a change', async () => {
+  const stopper = new AbortController();
+  const tend = vi.fn(async () => {
+    if (tend.mock.calls.length === 3) stopper.abort(new Error('still asking'));
+    throw new Error('the webhook refuses');
+  });
+  const driver = driverWith(tend);
+  await expect(soak(driver, { signal: stopper.signal }, 20)).rejects.toThrow('still asking');
+  expect(driver.settle).not.toHaveBeenCalled();
+});
+
+test('a change that is taken only at the end of a soak is enough', async () => {
+  const driver = driverWith(vi.fn().mockRejectedValueOnce(new Error('down')).mockResolvedValue(''));
+  await soak(driver, { signal: never() }, 20);
+  expect(driver.settle).toHaveBeenCalledOnce();
+});
+
+test('events are deleted once an hour, and again if that fails', async () => {
+  let minute = 0;
+  const sweeps = [];
+  const kubectl = async (args) => {
+    if (!args.includes('/api/v1/namespaces/default/events')) return;
+    sweeps.push(minute);
+    if (minute === 60) throw new Error('down');
+  };
+  const tend = tending(kubectl, () => minute * 60_000);
+  for (; minute <= 150; minute += 10) await tend(never()).catch(() => undefined);
+  expect(sweeps).toEqual([60, 70, 130]);
+});
