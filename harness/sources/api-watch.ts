@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { objectObservations } from '../readers/objects.js';
 import { MINUTE, SECOND } from '../support/units.js';
 import { withDeadline } from '../support/wait.js';
-import { httpGet, openGet, type Endpoint } from './http.js';
+import { httpGet, openRequest, type Endpoint } from './http.js';
 import { repeat, trackContact, type Source, type SourceContext } from './source.js';
 
 export interface Resource {
@@ -49,7 +49,7 @@ export function apiWatch(endpoint: () => Promise<Endpoint>, resource: Resource):
       // A version that has expired is refused only after the 200, so a gap is filled when an event or the end arrives.
       const seconds = contact.isLost() ? 1 : watchSeconds;
       const query = `watch=1&allowWatchBookmarks=true&timeoutSeconds=${seconds}&resourceVersion=${version}`;
-      const response = await openGet(api, `${resource.path}?${query}`, signal, 5 * SECOND);
+      const response = await openRequest(api, `${resource.path}?${query}`, signal, 5 * SECOND);
       try {
         if (response.statusCode === expired) version = undefined;
         if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);

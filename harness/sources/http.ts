@@ -24,12 +24,20 @@ export interface Answer {
   readonly body: string;
 }
 
-/** Sends a GET on a new connection, which `signal` ends at any time. */
-export async function openGet(
+/** What makes a request more than a GET. */
+export interface Change {
+  readonly method: string;
+  readonly type: string;
+  readonly body: string;
+}
+
+/** Sends a request on a new connection, which `signal` ends at any time. */
+export async function openRequest(
   endpoint: Endpoint,
   path: string,
   signal: AbortSignal,
   connectMs: number,
+  change?: Change,
 ): Promise<http.IncomingMessage> {
   const tunnel = await (endpoint.dial?.(signal) ??
     endpoint.host.connect(endpoint.address, endpoint.port, { signal, timeoutMs: connectMs }));
@@ -37,22 +45,34 @@ export async function openGet(
   const socket = endpoint.tls ? tls.connect({ ...endpoint.tls, socket: tunnel }) : (tunnel as Socket);
   return new Promise((resolve, reject) => {
     const host = endpoint.tls?.servername ?? endpoint.address;
+    const kind = change && { method: change.method, headers: { 'content-type': change.type } };
     http
-      .get({ host, port: endpoint.port, path, signal, createConnection: () => socket }, resolve)
+      .request({ host, port: endpoint.port, path, signal, createConnection: () => socket, ...kind }, resolve)
       .on('error', reject)
-      .on('close', () => tunnel.destroy());
+      .on('close', () => tunnel.destroy())
+      .end(change?.body);
   });
 }
 
 /** A probe and its pause must stay below the silence that counts as a gap. */
 const longestStretch = 4;
 
-export function httpGet(endpoint: Endpoint, path: string, signal: AbortSignal, usualMs = 5 * SECOND): Promise<Answer> {
+function exchange(
+  endpoint: Endpoint,
+  path: string,
+  signal: AbortSignal,
+  usualMs: number,
+  change?: Change,
+): Promise<Answer> {
   const timeoutMs = usualMs * Math.min(endpoint.slowness ?? 1, longestStretch);
   return withDeadline(`an answer from ${endpoint.address}:${endpoint.port}`, { timeoutMs, signal }, async (stop) => {
-    const response = await openGet(endpoint, path, stop, timeoutMs);
+    const response = await openRequest(endpoint, path, stop, timeoutMs, change);
     return { status: response.statusCode ?? 0, body: await text(response) };
   });
+}
+
+export function httpGet(endpoint: Endpoint, path: string, signal: AbortSignal, usualMs = 5 * SECOND): Promise<Answer> {
+  return exchange(endpoint, path, signal, usualMs);
 }
 
 export async function httpJson<Shape>(
@@ -60,8 +80,9 @@ export async function httpJson<Shape>(
   path: string,
   signal: AbortSignal,
   timeoutMs = 10 * SECOND,
+  change?: Change,
 ): Promise<Shape> {
-  const { status, body } = await httpGet(endpoint, path, signal, timeoutMs);
+  const { status, body } = await exchange(endpoint, path, signal, timeoutMs, change);
   if (status !== 200) throw new Error(`HTTP ${status} for ${path}: ${body.trim().slice(0, 300)}`);
   return JSON.parse(body) as Shape;
 }

@@ -19,6 +19,7 @@ function stockConfig(site: Site, master: string, release: Release): string {
   for (const document of documents.filter((each) => each.get('kind') === 'ClusterConfiguration')) {
     for (const key of ['encryptionAlgorithm', 'apiServer', 'controllerManager', 'scheduler']) document.delete(key);
     document.deleteIn(['etcd', 'local', 'extraArgs', 0]);
+    document.deleteIn(['etcd', 'local', 'extraEnvs']);
   }
   return documents.map((document) => stringify(document.toJS(), { version: '1.1' })).join('---\n');
 }

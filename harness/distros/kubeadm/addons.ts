@@ -138,17 +138,7 @@ export function addons(site: Site): string {
   return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...dns(site), ...webServer(site)] });
 }
 
-/** The kubectl arguments that have every pod of the workload replaced. */
-export function turnover(): string[] {
-  const patch = { spec: { template: { metadata: { annotations: { turned: new Date().toISOString() } } } } };
-  return [
-    '--namespace',
-    workload.namespace,
-    '--request-timeout=10s',
-    'patch',
-    'deployment',
-    workload.name,
-    '--patch',
-    JSON.stringify(patch),
-  ];
-}
+/** The patch that has every pod of the workload replaced. */
+export const turnover = (): object => ({
+  spec: { template: { metadata: { annotations: { turned: new Date().toISOString() } } } },
+});

@@ -18,6 +18,9 @@ const documents = (...each: object[]): string =>
 /** Guests share few cores, and Go's collector takes much of them while a program starts. */
 const collectSeldom = { GOGC: '300' };
 
+/** Each controller fetches a token before it starts, and at the usual 20 requests a second they wait for each other. */
+const quickStart = { 'kube-api-qps': '100', 'kube-api-burst': '200' };
+
 /**
  * Left alone, the scheduler and the controller manager each make two RSA keys at every start, for a certificate that
  * nobody checks. The kubelet has one of that kind on disk.
@@ -52,7 +55,6 @@ function registration(site: Site, name: string): object {
     // Masters run the workload too, as in a compact cluster.
     taints: [],
     ignorePreflightErrors: ignoredPreflight,
-    imagePullSerial: false,
     kubeletExtraArgs: args({ 'node-ip': addressOf(site, name), ...pacingOf(site).flags.kubelet }),
   };
 }
@@ -84,7 +86,7 @@ export function initConfig(site: Site, name: string, release: Release, token: st
       etcd: {
         local: {
           imageTag: release.tags.etcd,
-          extraEnvs: args(environment),
+          extraEnvs: args({ ...collectSeldom, ...environment }),
           extraArgs: args({
             ...flags.etcd,
             'initial-cluster': members.join(','),
@@ -98,7 +100,7 @@ export function initConfig(site: Site, name: string, release: Release, token: st
         extraArgs: args({ 'shutdown-watch-termination-grace-period': '2s' }),
         extraEnvs: args(collectSeldom),
       },
-      controllerManager: component(flags.controllerManager, environment),
+      controllerManager: component({ ...quickStart, ...flags.controllerManager }, environment),
       scheduler: component(flags.scheduler, environment),
     },
     {

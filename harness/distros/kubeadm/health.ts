@@ -1,5 +1,5 @@
 import { httpGet } from '../../sources/http.js';
-import { MINUTE } from '../../support/units.js';
+import { MINUTE, SECOND } from '../../support/units.js';
 import { waitFor, type WaitOptions } from '../../support/wait.js';
 import { bootIdOf } from '../guests.js';
 import { addressOf, apiPort, mastersOf, slownessOf, type Site } from '../site.js';
@@ -33,9 +33,10 @@ interface Controller extends Conditioned {
   };
 }
 
-const patienceOn = (site: Site, signal: AbortSignal): WaitOptions => ({
+export const patienceOn = (site: Site, signal: AbortSignal): WaitOptions => ({
   timeoutMs: 10 * MINUTE * slownessOf(site),
-  everyMs: 500 * slownessOf(site),
+  everyMs: 250 * slownessOf(site),
+  slowestMs: SECOND * slownessOf(site),
   signal,
 });
 

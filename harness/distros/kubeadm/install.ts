@@ -69,7 +69,12 @@ export async function install(site: Site, release: Release, options: InstallOpti
 /** What a master needs for its etcd member to start, and for no more than that. */
 const etcdPhases = [['preflight'], ['certs', 'all'], ['kubeconfig', 'all'], ['etcd', 'local'], ['kubelet-start']];
 
-async function waitForApiServer(site: Site, master: string, signal: AbortSignal): Promise<void> {
+async function waitForApiServer(
+  site: Site,
+  master: string,
+  until: 'answers' | 'is live',
+  signal: AbortSignal,
+): Promise<void> {
   const slowness = slownessOf(site);
   const api = {
     host: site.host,
@@ -81,7 +86,7 @@ async function waitForApiServer(site: Site, master: string, signal: AbortSignal)
   const patience = { timeoutMs: 10 * MINUTE * slowness, everyMs: 250 * slowness, signal };
   await waitFor(`the API server of ${master} to start`, patience, async () => {
     const { status } = await httpGet(api, '/livez', signal);
-    if (status !== 200) throw new Error(`HTTP ${status}`);
+    if (until === 'is live' && status !== 200) throw new Error(`HTTP ${status}`);
   });
 }
 
@@ -91,11 +96,19 @@ async function initMaster(site: Site, node: string, signal: AbortSignal): Promis
   // API servers that meet an empty etcd together race to fill it, which slows them all and makes some exit. Under
   // emulation the first one needs its node to itself as well.
   if (node !== first || slownessOf(site) > 1) {
-    const early = node === first ? etcdPhases.toSpliced(-1, 0, ['control-plane', 'apiserver']) : etcdPhases;
-    for (const phase of early) await kubeadm(site, node, ['init', 'phase', ...phase, '--config', configFile], signal);
-    await waitForApiServer(site, first, signal);
-    skipped.push(...etcdPhases.flatMap(([name]) => name ?? []));
-    skipped.push(...(node === first ? ['control-plane/apiserver'] : ['bootstrap-token', 'addon']));
+    const runEarly = async (phases: readonly string[][]): Promise<void> => {
+      for (const phase of phases)
+        await kubeadm(site, node, ['init', 'phase', ...phase, '--config', configFile], signal);
+      skipped.push(...phases.map(([name = '', part = '']) => (name === 'control-plane' ? `${name}/${part}` : name)));
+    };
+    await runEarly(node === first ? etcdPhases.toSpliced(-1, 0, ['control-plane', 'apiserver']) : etcdPhases);
+    if (slownessOf(site) === 1) {
+      // The first server fills etcd one request at a time, which leaves the CPU for these to start.
+      await waitForApiServer(site, first, 'answers', signal);
+      await runEarly(['controller-manager', 'scheduler'].map((part) => ['control-plane', part]));
+    }
+    await waitForApiServer(site, first, 'is live', signal);
+    if (node !== first) skipped.push('bootstrap-token', 'addon');
   }
   await kubeadm(
     site,

@@ -1,67 +1,98 @@
-import { MINUTE } from '../../support/units.js';
+import { MINUTE, SECOND } from '../../support/units.js';
 import { all, waitFor } from '../../support/wait.js';
-import { addressOf, apiPort, mastersOf, type Site } from '../site.js';
+import { mastersOf, slownessOf, type Site } from '../site.js';
 import { turnover, workload } from './addons.js';
-import { getJson } from './api.js';
-import { insist, waitForAddons, waitForNode } from './health.js';
-import { servicesGuest } from './names.js';
-import { kubectl } from './tools.js';
+import { getJson, patchJson } from './api.js';
+import { patienceOn, waitForAddons, waitForNode } from './health.js';
+
+interface Lease {
+  readonly metadata: { readonly resourceVersion: string };
+  readonly spec: { readonly renewTime: string };
+}
+
+interface Pod {
+  readonly metadata: { readonly name: string };
+  readonly status: {
+    readonly containerStatuses?: readonly { ready: boolean; state: { running?: { startedAt: string } } }[];
+  };
+}
+
+const leasePath = (namespace: string, name: string): string =>
+  `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases/${name}`;
 
 /**
  * Waits until a cluster that booted from saved disks really works. Those disks say that all is Ready, so it takes
  * fresh signs: each node's lease and boot, a write through each API server, and newly started pods.
  */
 export async function waitUntilRestored(site: Site, signal: AbortSignal): Promise<void> {
-  const { stdout } = await site.guest(servicesGuest).run(['date', '+%s%3N'], { signal });
-  const since = Number(stdout);
-  await all(['kube-controller-manager', 'kube-scheduler'].map((name) => freeLeadership(site, name, since, signal)));
-  await insist(site, turnover(), signal);
+  // No guest ran between the saving of the disks and this.
+  const since = Math.min(...(await all(site.plan.nodes.map(({ name }) => bootTimeOf(site, name, signal)))));
+  // A server answers some seconds before the balancer counts it as ready.
+  const [first] = mastersOf(site);
+  const deployment = `/apis/apps/v1/namespaces/${workload.namespace}/deployments/${workload.name}`;
+  const patience = patienceOn(site, signal);
+  await waitFor('the API to answer', patience, () =>
+    all(['kube-controller-manager', 'kube-scheduler'].map((name) => freeLeadership(site, name, since, signal, first))),
+  );
+  await waitFor('the workload to take a change', { ...patience, timeoutMs: 2 * MINUTE * slownessOf(site) }, () =>
+    patchJson(site, deployment, turnover(), signal, first),
+  );
   for (const { name } of site.plan.nodes) await waitForNode(site, name, signal);
-  await all([waitForAddons(site, signal), requireFreshSigns(site, since, signal)]);
+  await all([requireFreshSigns(site, since, signal), waitForSystemPods(site, since, signal)]);
+  await waitForAddons(site, signal);
+}
+
+async function bootTimeOf(site: Site, node: string, signal: AbortSignal): Promise<number> {
+  const argv = ['systemctl', 'show', '--property=UserspaceTimestamp', '--timestamp=unix', '--value'];
+  return Number((await site.guest(node).run(argv, { signal })).stdout.replace('@', '')) * SECOND;
 }
 
 /** A write through each API server, and a lease that each node renewed after `since`, by the guests' clock. */
 export async function requireFreshSigns(site: Site, since: number, signal: AbortSignal): Promise<void> {
-  await all<unknown>([
+  const patience = patienceOn(site, signal);
+  await all([
     ...mastersOf(site).map((master) => {
-      const server = `--server=https://${addressOf(site, master)}:${apiPort}`;
-      return insist(
-        site,
-        [server, 'annotate', '--overwrite', 'namespace', workload.namespace, `virtsoak/${master}=${since}`],
-        signal,
+      const note = { metadata: { annotations: { [`virtsoak/${master}`]: `${since}` } } };
+      return waitFor(`the API server of ${master} to take a write`, patience, () =>
+        patchJson(site, `/api/v1/namespaces/${workload.namespace}`, note, signal, master),
       );
     }),
     ...site.plan.nodes.map(({ name }) =>
-      waitFor(`${name} to renew its lease`, { timeoutMs: 2 * MINUTE, signal }, async () => {
-        const renewed = await renewalOf(site, 'kube-node-lease', name, signal);
-        if (Date.parse(renewed) < since) throw new Error(`it was last renewed at ${renewed}`);
+      waitFor(`${name} to renew its lease`, patience, async () => {
+        const { renewTime } = (await getJson<Lease>(site, leasePath('kube-node-lease', name), signal)).spec;
+        if (Date.parse(renewTime) < since) throw new Error(`it was last renewed at ${renewTime}`);
       }),
     ),
   ]);
 }
 
-async function renewalOf(site: Site, namespace: string, name: string, signal: AbortSignal): Promise<string> {
-  const lease = await getJson<{ spec: { renewTime: string } }>(
-    site,
-    `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases/${name}`,
-    signal,
-  );
-  return lease.spec.renewTime;
+/** DNS and kube-proxy keep their pods, whose saved status says that they are ready. */
+async function waitForSystemPods(site: Site, since: number, signal: AbortSignal): Promise<void> {
+  for (const label of ['k8s-app=kube-proxy', 'app=dns']) {
+    await waitFor(`the pods with ${label} to start again`, patienceOn(site, signal), async () => {
+      const query = `labelSelector=${label}&fieldSelector=status.phase=Running`;
+      const { items } = await getJson<{ items: Pod[] }>(site, `/api/v1/namespaces/kube-system/pods?${query}`, signal);
+      const stale = items.find(({ status }) =>
+        status.containerStatuses?.some(
+          ({ ready, state }) => !(ready && Date.parse(state.running?.startedAt ?? '') >= since),
+        ),
+      );
+      if (stale) throw new Error(`${stale.metadata.name} has not been ready since its node booted`);
+    });
+  }
 }
 
 /** The saved leader is known to be dead, but its successors would wait out its whole lease to be sure. */
-function freeLeadership(site: Site, name: string, since: number, signal: AbortSignal): Promise<void> {
-  return waitFor('the API to answer', { timeoutMs: 10 * MINUTE, everyMs: 250, signal }, async () => {
-    const renewed = await renewalOf(site, 'kube-system', name, signal);
-    if (Date.parse(renewed) >= since) return;
-    const patch = [
-      { op: 'test', path: '/spec/renewTime', value: renewed },
-      { op: 'replace', path: '/spec/holderIdentity', value: '' },
-    ];
-    await kubectl(
-      site,
-      ['--namespace=kube-system', 'patch', 'lease', name, '--type=json', `--patch=${JSON.stringify(patch)}`],
-      { signal },
-    );
-  });
+async function freeLeadership(
+  site: Site,
+  name: string,
+  since: number,
+  signal: AbortSignal,
+  via?: string,
+): Promise<void> {
+  const path = leasePath('kube-system', name);
+  const { metadata, spec } = await getJson<Lease>(site, path, signal, via);
+  if (Date.parse(spec.renewTime) >= since) return;
+  const { resourceVersion } = metadata;
+  await patchJson(site, path, { metadata: { resourceVersion }, spec: { holderIdentity: '' } }, signal, via);
 }

@@ -7,7 +7,8 @@ export function tending(kubectl: Driver['kubectl'], now = (): number => performa
   let sweptAt = now();
   return async (signal) => {
     // An idle cluster pulls no image and starts no pod, so it would never show that it no longer can.
-    await kubectl(turnover(), { signal });
+    const patch = ['patch', 'deployment', workload.name, '--patch', JSON.stringify(turnover())];
+    await kubectl(['--namespace', workload.namespace, '--request-timeout=10s', ...patch], { signal });
     if (now() - sweptAt < HOUR) return;
     // Events expire after an hour, but etcd starts that hour again at each election, so under reboots they never would.
     for (const namespace of [workload.namespace, 'default', 'kube-system']) {

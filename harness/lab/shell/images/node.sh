@@ -20,7 +20,8 @@ finish() {
   rm -f "$root"/usr/bin/{etcd,etcdutl}
   chroot "$root" systemctl --quiet disable etcd
   # The first four would act on the kernel, which a container shares with its host.
-  chroot "$root" systemctl --quiet mask systemd-sysctl systemd-binfmt systemd-modules-load systemd-pstore etcd
+  chroot "$root" systemctl --quiet mask systemd-sysctl systemd-binfmt systemd-modules-load systemd-pstore etcd \
+    systemd-logind getty.target
   trim_guest
   make_filesystem 0
 }
