@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { HarnessError, messageOf } from '../support/errors.js';
 import { collect, example, print, printJson, type DefineCommand } from './command.js';
 import { withHostFlag, type HostFlags } from './flags.js';
@@ -19,14 +18,13 @@ export const gc: DefineCommand = (program, exitWith) => {
     .option('--json', 'print what is removed as JSON')
     .addHelpText('after', example('virtsoak gc --dry-run --host ssh://hv1'))
     .action(async (flags: GcFlags) => {
-      const { findGarbage } = await import('../cluster/garbage.js');
-      const { imagesDir } = await import('../lab/cache.js');
-      const { removeStalePartials } = await import('../lab/partials.js');
-      const code = await onHostIfAny(flags, async (hypervisor, { interrupt: signal, progress: { say } }) => {
-        if (!flags.dryRun && existsSync(imagesDir())) await removeStalePartials(imagesDir(), { signal, say });
-        const garbage = hypervisor
-          ? await findGarbage(hypervisor, { installs: flags.checkpoints, named: flags.checkpoint })
-          : [];
+      const { findGarbage, findLocalGarbage } = await import('../cluster/garbage.js');
+      const code = await onHostIfAny(flags, async (hypervisor, { interrupt }) => {
+        const also = { installs: flags.checkpoints, named: flags.checkpoint };
+        const garbage = [
+          ...(hypervisor ? await findGarbage(hypervisor, also) : []),
+          ...(await findLocalGarbage(interrupt)),
+        ];
         const problems: string[] = [];
         for (const { kind, name, reason, remove } of garbage) {
           try {

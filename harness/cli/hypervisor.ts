@@ -6,9 +6,9 @@ type Use<Found> = (hypervisor: Found, surroundings: Surroundings) => Promise<num
 
 /** For a command that looks at what a host holds. An empty lab is not started for that, and `use` gets no hypervisor. */
 export async function onHostIfAny(place: Place, use: Use<Hypervisor | undefined>): Promise<number> {
-  const { labHolds } = await import('../lab/lab.js');
+  const { labIsEmpty } = await import('../lab/lab.js');
   const { withSurroundings } = await import('../run/surroundings.js');
-  const isEmpty = place.host === 'lab' && !(await labHolds('clusters')) && !(await labHolds('checkpoints'));
+  const isEmpty = place.host === 'lab' && (await labIsEmpty());
   return withSurroundings(
     place,
     async (surroundings) =>

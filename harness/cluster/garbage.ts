@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { imagesDir } from '../lab/cache.js';
+import { removePartial, stalePartials } from '../lab/partials.js';
 import { idleBases } from '../libvirt/bases.js';
 import {
   evictable,
@@ -19,6 +22,13 @@ export interface Garbage {
   readonly name: string;
   readonly reason: string;
   readonly remove: () => Promise<void>;
+}
+
+/** What killed commands left on the workstation. */
+export async function findLocalGarbage(signal: AbortSignal): Promise<Garbage[]> {
+  const reason = 'the command that made it has died';
+  const partials = existsSync(imagesDir()) ? await stalePartials(imagesDir()) : [];
+  return partials.map((name) => ({ kind: 'folder', name, reason, remove: () => removePartial(name, signal) }));
 }
 
 /** What nobody will use again, and the checkpoints that `also` gives up. */

@@ -15,9 +15,13 @@ const labDir = (): string => path.join(cacheDir(), 'lab');
 const runDir = (): string => `/run/virtsoak/${shortHash(cacheDir())}`;
 
 /** Lets a command that only looks leave the lab alone when there is nothing to see. */
-export async function labHolds(what: 'clusters' | 'checkpoints'): Promise<boolean> {
-  const dir = path.join(labDir(), 'data', what);
-  return existsSync(dir) && (await readdir(dir)).length > 0;
+export async function labIsEmpty(): Promise<boolean> {
+  const entries = async (folder: string): Promise<string[]> => {
+    const dir = path.join(labDir(), 'data', folder);
+    return existsSync(dir) ? readdir(dir) : [];
+  };
+  const remains = (await entries('.')).filter((name) => /^(removed|scratch)-/.test(name));
+  return [...remains, ...(await entries('clusters')), ...(await entries('checkpoints'))].length === 0;
 }
 
 /** Joins the lab, starting it if need be. Closing the host stops the lab, unless a cluster or a command remains. */

@@ -32,17 +32,24 @@ export async function lockImage(image: string, { signal, say }: Work): Promise<(
   }
 }
 
-/** Removes what killed commands left among the images. What cannot be removed is told of, and stops nothing. */
-export async function removeStalePartials(images: string, work: Work): Promise<void> {
+/** What killed commands left among the images. */
+export async function stalePartials(images: string): Promise<string[]> {
+  const stale: string[] = [];
   for (const name of (await readdir(images)).filter((each) => each.startsWith('.partial-'))) {
     const partial = path.join(await realpath(images), name);
-    try {
-      if (await isStale(partial)) await remove(partial, work.signal);
-    } catch (error) {
+    // One that cannot be looked at has just gone, or is another user's.
+    if (await isStale(partial).catch(() => false)) stale.push(partial);
+  }
+  return stale;
+}
+
+/** What cannot be removed is told of, and stops nothing. */
+export async function removeStalePartials(images: string, work: Work): Promise<void> {
+  for (const partial of await stalePartials(images)) {
+    await removePartial(partial, work.signal).catch((error: unknown) => {
       work.signal.throwIfAborted();
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT')
-        work.say(`warning: could not remove ${partial}, which a killed command left: ${messageOf(error)}`);
-    }
+      work.say(`warning: could not remove ${partial}, which a killed command left: ${messageOf(error)}`);
+    });
   }
 }
 
@@ -53,7 +60,7 @@ async function isStale(partial: string): Promise<boolean> {
   return Date.now() - (await lstat(partial)).mtimeMs > DAY;
 }
 
-async function remove(partial: string, signal: AbortSignal): Promise<void> {
+export async function removePartial(partial: string, signal: AbortSignal): Promise<void> {
   // A build mounts the machine's own /dev inside its root.
   const mounted = (await mountPoints()).find((point) => `${point}/`.startsWith(`${partial}/`));
   if (mounted !== undefined) throw new Error(`${mounted} is still mounted`);

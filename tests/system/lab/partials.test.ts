@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { findLocalGarbage } from '../../../harness/cluster/garbage.js';
 import { cached, imagesDir } from '../../../harness/lab/cache.js';
 import { emptyCache, never } from '../../unit/run/helpers.js';
 import { smallDisk } from '../run/small-disk.js';
@@ -31,6 +32,15 @@ test("a killed build's folder is removed, and a live one's stays", async () => {
   await cached('other', [], quickly);
   expect([existsSync(dead), existsSync(live.dir)]).toEqual([false, true]);
   expect(existsSync(await live.end())).toBe(true);
+});
+
+test("gc lists a killed build's folder before it removes it", async () => {
+  emptyCache();
+  const dead = await abandoned();
+  const garbage = await findLocalGarbage(never());
+  expect([garbage.map(({ name }) => name), existsSync(dead)]).toEqual([[dead], true]);
+  await garbage[0].remove();
+  expect(existsSync(dead)).toBe(false);
 });
 
 test("an upload's archive is removed once it is too old to be in use", async () => {
