@@ -41,7 +41,10 @@ export function createFaults(site: Site, emit: Emit): Faults {
     undo,
     async undoAll(signal) {
       const ids = [...active.keys()].reverse();
-      for (const id of ids) await undo(id, signal);
+      const errors: unknown[] = [];
+      // One that cannot be undone is no reason to leave the others.
+      for (const id of ids) await undo(id, signal).catch((error: unknown) => errors.push(error));
+      if (errors.length > 0) throw errors[0];
       return ids.length > 0;
     },
   };
