@@ -79,15 +79,23 @@ function leftOut({ other, noVerdict }: Tally): string[] {
     other > 0 && `${other} that failed in another way`,
     noVerdict > 0 && `${noVerdict} with no verdict`,
   ].filter(Boolean);
-  return parts.length > 0 ? [`Left out of the rate: ${parts.join(', ')}.`] : [];
+  const advice = other > 0 ? ' With --keep-going, another check does not cut a try short.' : '';
+  return parts.length > 0 ? [`Left out of the rate: ${parts.join(', ')}.${advice}`] : [];
 }
 
-function causeLines({ causes }: Tally): string[] {
+function causeLines({ causes }: Pick<Tally, 'causes'>): string[] {
   return causes.flatMap(({ cause, example, runs }) => [
     `  ${runs.length} x ${cause}`,
     `      ${example}`,
     `      ${runs[0]}`,
   ]);
+}
+
+/** An install for a checkpoint is no try, but one that failed is a finding of its own. */
+export function describeInstalls(causes: Tally['causes']): string {
+  if (causes.length === 0) return '';
+  const lead = 'An install for a checkpoint failed. That is not in the rate; --fresh counts installs.';
+  return printable([lead, ...causeLines({ causes }), ''].join('\n'));
 }
 
 export function describeTallies(tallies: readonly Tally[], ruleOut?: number): string {

@@ -2,9 +2,9 @@
  * Measures how long lab-ha takes to be Ready, from a warm cache, in three ways: `npx tsx scripts/bench-lab.ts [ROUNDS]`.
  * It exits 1 if a target is missed.
  */
-import { checkpointDir, copyFiles, removeCheckpoint, saveCheckpoint } from '../harness/cluster/checkpoints.js';
+import { checkpointDir, copyBelongings, removeCheckpoint, saveCheckpoint } from '../harness/cluster/checkpoints.js';
 import { destroy } from '../harness/cluster/lifecycle.js';
-import { credentialFiles, makeKeys, openSite } from '../harness/cluster/site.js';
+import { makeKeys, openSite } from '../harness/cluster/site.js';
 import { claim, clusterDir, newClusterName, type ClusterState } from '../harness/cluster/state.js';
 import { boot, stageIngredients } from '../harness/distros/kubeadm/boot.js';
 import { waitUntilReady } from '../harness/distros/kubeadm/health.js';
@@ -80,7 +80,7 @@ process.exitCode = await withSurroundings(
       const copies = checkpointDir(hypervisor, saved.name);
       await measure(
         'restore',
-        { cidr: saved.cidr, keys: (dir) => copyFiles(hypervisor, copies, credentialFiles(topology.plan), dir) },
+        { cidr: saved.cidr, keys: (dir) => copyBelongings(hypervisor, topology.plan, copies, dir) },
         async (site) => {
           await boot(site, ingredients, signal, { dir: copies });
           await waitUntilRestored(site, signal);

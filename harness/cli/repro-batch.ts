@@ -2,10 +2,13 @@ import { parseDocument, isSeq } from 'yaml';
 import { cleanRunsToRuleOut } from '../../reports/repro.js';
 import { createJudge } from '../checks/judge.js';
 import { requireBuildable } from '../cluster/requirements.js';
+import { distroOf } from '../distros/catalog.js';
 import { parseRate } from '../results/selection.js';
+import { pinReleases, type Pinned } from '../run/pin.js';
 import { seedsOf, type Batch, type Shard, type Variant } from '../run/repro/batch.js';
 import { findSuite } from '../run/suite-file.js';
 import { needsInstall } from '../run/supervisor.js';
+import { unrecorded, type Surroundings } from '../run/surroundings.js';
 import { UsageError } from '../support/errors.js';
 import { loadTopology } from '../topology/load.js';
 import type { TopologyFlags } from './command.js';
@@ -30,7 +33,7 @@ const triesUntilFailure = 100;
 export async function batchFrom(
   suiteArgument: string | undefined,
   flags: ReproFlags,
-  signal: AbortSignal,
+  surroundings: Surroundings,
 ): Promise<Batch> {
   const { topology: topologyArgument, match, untilFailure = false, ttl } = flags;
   if (suiteArgument === undefined || topologyArgument === undefined)
@@ -49,7 +52,7 @@ export async function batchFrom(
   const seeds = seedsOf(flags.seed ?? (shard ? 1 : newSeed()), times, shard);
   const { host, keepGoing, params, duration, junitDialect } = suiteSettings(flags);
 
-  const variants: Variant[] = [];
+  const typed: (Pinned & Pick<Variant, 'label' | 'folder'>)[] = [];
   let suiteNeedsInstall: boolean | undefined;
   for (const [index, label] of (flags.vary === undefined ? [''] : parseVary(flags.vary)).entries()) {
     const own = { ...flags, set: [...(flags.set ?? []), ...(label ? [label] : [])] };
@@ -60,14 +63,28 @@ export async function batchFrom(
       .checks.map(({ id }) => id);
     if (match !== undefined && !ids.includes(match))
       throw new UsageError(`--match: no check "${match}"; the checks are ${ids.join(', ')}`);
-    suiteNeedsInstall ??= await needsInstall({ suite, topology, seed: seeds[0] ?? 0, params, duration }, signal);
+    suiteNeedsInstall ??= await needsInstall(
+      { suite, topology, seed: seeds[0] ?? 0, params, duration },
+      surroundings.interrupt,
+    );
     const folder =
       label &&
       `${index + 1}-${label
         .slice(label.indexOf('=') + 1)
         .replace(/[^\w.]+/g, '-')
         .slice(0, 40)}`;
-    variants.push({ label, folder, topologyYaml: topology.resolvedYaml, command: repeatCommand(suite.argument, own) });
+    typed.push({ label, folder, topology, command: repeatCommand(suite.argument, own) });
+  }
+
+  // Once for the batch, or a tag that moves would put two releases into one rate.
+  const pins = new Map<string, string>();
+  const variants: Variant[] = [];
+  for (const { label, folder, ...run } of typed) {
+    const { plan } = run.topology;
+    const kit = await distroOf(plan).prepare(await surroundings.hypervisor(), plan, unrecorded(surroundings));
+    for (const [tag, digest] of kit.pins) if (!pins.has(tag)) pins.set(tag, digest);
+    const { topology, command } = await pinReleases(run, pins);
+    variants.push({ label, folder, topologyYaml: topology.resolvedYaml, command });
   }
   const fresh = flags.fresh ? 'asked' : suiteNeedsInstall ? 'suite' : null;
   return {
@@ -75,6 +92,7 @@ export async function batchFrom(
     version: 1,
     suite: suite.argument,
     host,
+    pool: flags.pool,
     keepGoing,
     params,
     duration,

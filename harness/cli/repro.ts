@@ -8,7 +8,7 @@ import type { ReproFlags } from './repro-batch.js';
 export const mostTries = 10_000;
 
 /** What `--resume` can be given with. All else was settled when the batch began. */
-const free = ['resume', 'parallel', 'json'];
+const free = ['resume', 'parallel', 'waitForCapacity', 'json'];
 
 export const repro: DefineCommand = (program, exitWith) => {
   const command = withSuiteFlags(withTopologyFlags(program.command('repro'), { required: false }))
@@ -42,14 +42,17 @@ export const repro: DefineCommand = (program, exitWith) => {
       (key) => !free.includes(key) && command.getOptionValueSource(key) === 'cli',
     );
     if (flags.resume !== undefined && (suite !== undefined || settled.length > 0)) {
-      throw new UsageError('--resume goes on as the batch began, so it takes only --parallel and --json');
+      throw new UsageError(
+        '--resume goes on as the batch began, so it takes only --parallel, --wait-for-capacity and --json',
+      );
     }
     const resumed =
       flags.resume === undefined
         ? undefined
         : { dir: path.resolve(flags.resume), batch: await readBatch(flags.resume) };
-    const code = await withSurroundings({ ...flags, host: resumed?.batch.host ?? flags.host }, async (surroundings) => {
-      const batch = resumed?.batch ?? (await batchFrom(suite, flags, surroundings.interrupt));
+    const { host, pool } = resumed?.batch ?? flags;
+    const code = await withSurroundings({ ...flags, host, pool }, async (surroundings) => {
+      const batch = resumed?.batch ?? (await batchFrom(suite, flags, surroundings));
       const dir = resumed?.dir ?? createBatch(flags.out, batch);
       surroundings.progress.say(`the tries go to ${dir}`);
       const { exitCode, json, text } = await conclude(

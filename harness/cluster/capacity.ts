@@ -27,9 +27,14 @@ export async function freeDiskFor({ host, dataDir, pool }: Hypervisor, { virt }:
   return Number(stdout.match(/\d+/g)?.at(-1));
 }
 
-/** What a host has free now, where a plan's guests would take it. */
-export async function roomOn(hypervisor: Hypervisor, plan: Plan): Promise<Room> {
-  return { memoryBytes: (await memoryOf(hypervisor)).available, diskBytes: await freeDiskFor(hypervisor, plan) };
+const reservedBy = (clusters: readonly { plan: Plan }[]): number =>
+  sum(clusters.map(({ plan }) => roomFor(plan).memoryBytes));
+
+/** What a host has free now and has not promised to its other clusters, where a plan's guests would take it. */
+export async function roomOn(hypervisor: Hypervisor, plan: Plan, others: readonly { plan: Plan }[]): Promise<Room> {
+  const { total, available } = await memoryOf(hypervisor);
+  const memoryBytes = Math.min(available, total - reservedBy(others));
+  return { memoryBytes, diskBytes: await freeDiskFor(hypervisor, plan) };
 }
 
 /** What a cluster takes if its guests use all that they are given. */
@@ -63,7 +68,7 @@ export function requireMemory(
   others: readonly { name: string; plan: Plan }[],
 ): void {
   const wanted = roomFor(plan).memoryBytes;
-  const unreserved = total - sum(others.map((other) => roomFor(other.plan).memoryBytes));
+  const unreserved = total - reservedBy(others);
   const isContainers = plan.virt === 'lxc';
   const free = Math.max(0, isContainers ? unreserved : Math.min(unreserved, available));
   if (wanted <= free || (isContainers && others.length === 0)) return;

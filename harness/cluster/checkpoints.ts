@@ -1,4 +1,6 @@
 import type { Kit } from '../distros/distro.js';
+import { imageNote } from '../distros/site.js';
+import { ignore } from '../host/abort.js';
 import { readJsonIfThere, readText, writeText } from '../host/files.js';
 import { shortHash } from '../lab/cache.js';
 import type { SavedDisks } from '../libvirt/machines.js';
@@ -12,7 +14,7 @@ import { DAY, HOUR, MINUTE } from '../support/units.js';
 import { all } from '../support/wait.js';
 import type { Plan } from '../topology/types.js';
 import type { Hypervisor } from './hypervisor.js';
-import { credentialFiles } from './site.js';
+import { credentialFiles, openSite } from './site.js';
 import { clusterDir, readEach, readStates, requireName, type ClusterState } from './state.js';
 
 /** `checkpoint.json` in a checkpoint's folder on the hypervisor, beside the disks and keys. */
@@ -36,6 +38,9 @@ const maxAge = 30 * DAY;
 export function installKey({ name, virt, network, nodes, services }: Plan, { inputs }: Pick<Kit, 'inputs'>): string {
   return shortHash([packageVersion, name, virt, network, nodes, services, inputs]);
 }
+
+/** The pool in which a cluster's virtual machines lie, and so those that are restored from its checkpoints. */
+export const poolOf = ({ layout }: ClusterState): string | undefined => layout.machines?.pool;
 
 export function savedDisks(hypervisor: Pick<Hypervisor, 'dataDir'>, { name, volumes }: Checkpoint): SavedDisks {
   return { dir: checkpointDir(hypervisor, name), volumes };
@@ -89,6 +94,7 @@ export async function saveCheckpoint(
   const { host } = hypervisor;
   const { layout } = cluster;
   const { guests, machines } = layout;
+  if (machines) await flushGuests(hypervisor, cluster, signal);
   await all(guests.map((guest) => pause(host, layout, guest)));
   await all(guests.map((guest) => powerOff(host, layout, guest)));
 
@@ -113,7 +119,7 @@ export async function saveCheckpoint(
   await discardDraft(hypervisor, cluster);
   await host.run(['mkdir', '-m', '700', draft], { signal });
   await writeCheckpoint(hypervisor, draft, checkpoint);
-  await copyFiles(hypervisor, clusterDir(hypervisor, cluster.name), credentialFiles(cluster.plan), draft);
+  await copyBelongings(hypervisor, cluster.plan, clusterDir(hypervisor, cluster.name), draft);
   if (machines) {
     for (const disk of copies.flatMap(({ disks }) => disks)) {
       signal.throwIfAborted();
@@ -125,6 +131,18 @@ export async function saveCheckpoint(
   }
   await host.run(['mv', '-T', draft, checkpointDir(hypervisor, name)]);
   return checkpoint;
+}
+
+/**
+ * A virtual machine loses its page cache with its power, and containerd does not flush the images that it unpacks. A
+ * guest that is down or broken is saved as it is.
+ */
+async function flushGuests(hypervisor: Hypervisor, cluster: ClusterState, signal: AbortSignal): Promise<void> {
+  const site = await openSite(hypervisor, cluster);
+  const options = { signal, timeoutMs: 5 * MINUTE };
+  await all(cluster.layout.guests.map(({ name }) => site.guest(name).run(['sync'], options).catch(ignore)));
+  await site.close();
+  signal.throwIfAborted();
 }
 
 /** A checkpoint belongs to its cluster until it is whole, so that the cluster's teardown removes a half-made one. */
@@ -141,19 +159,17 @@ export async function standsFor(hypervisor: Hypervisor, { name }: Checkpoint, cl
   return (await keyIn(checkpointDir(hypervisor, name))) === (await keyIn(clusterDir(hypervisor, cluster.name)));
 }
 
-export async function copyFiles(
-  { host }: Hypervisor,
-  from: string,
-  files: readonly string[],
-  to: string,
-): Promise<void> {
-  await host.run(['env', '-C', from, 'cp', '--parents', '--preserve=mode', ...files, to]);
+/** Copies all that goes with a cluster's disks, between its folder and a checkpoint's. */
+export async function copyBelongings({ host }: Hypervisor, plan: Plan, from: string, to: string): Promise<void> {
+  const note =
+    (await host.run(['test', '-e', `${from}/${imageNote}`], { mayFail: true })).code === 0 ? [imageNote] : [];
+  await host.run(['env', '-C', from, 'cp', '--parents', '--preserve=mode', ...credentialFiles(plan), ...note, to]);
 }
 
 /** Removes a folder that is half made or was moved aside, with its volumes if it holds a checkpoint. */
 export async function removeRemains({ host }: Hypervisor, dir: string): Promise<void> {
   const { cluster, volumes = {} } = (await readJsonIfThere<Checkpoint>(host, `${dir}/checkpoint.json`)) ?? {};
-  const pool = cluster?.layout.machines?.pool;
+  const pool = cluster && poolOf(cluster);
   if (pool !== undefined) await removeVolumes(host, pool, Object.values(volumes).flat());
   await host.run(['rm', '-rf', dir], { timeoutMs: 10 * MINUTE });
 }

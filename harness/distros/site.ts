@@ -42,6 +42,9 @@ export const slownessOf = ({ plan }: Pick<Site, 'plan'>): number => (plan.virt =
 
 export const jobsDir = ({ dir }: Pick<Site, 'dir'>): string => `${dir}/jobs`;
 
+/** In the folder of a cluster whose virtual machines were made from an image of the cache: that image's name. */
+export const imageNote = 'image.json';
+
 export const apiPort = 6443;
 export const kubeconfigFile = ({ dir }: Pick<Site, 'dir'>): string => `${dir}/kubeconfig`;
 

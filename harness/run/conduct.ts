@@ -60,9 +60,11 @@ export async function conduct(
     },
   });
   let { cluster } = plan;
-  const pinned: Run['pinned'] = (topology) => {
-    replaceFile(path.join(dir, runFiles.topology), topology.resolvedYaml);
-    ({ cluster } = topology.plan);
+  let { command } = request;
+  const pinned: Run['pinned'] = (exact) => {
+    replaceFile(path.join(dir, runFiles.topology), exact.topology.resolvedYaml);
+    ({ cluster } = exact.topology.plan);
+    ({ command } = exact);
   };
   const run: Run = { ...surroundings, request, suite, watch, pinned, pending: new Set() };
   const report = (status: RunRecord['status'], { withPage = false } = {}): RunRecord => {
@@ -84,7 +86,7 @@ export async function conduct(
       keepGoing: request.keepGoing,
       startedAt,
       endedAt: status === 'running' ? null : new Date().toISOString(),
-      command: request.command,
+      command,
       phases: watch.phases.records(),
       tests: suite?.tests() ?? [],
       errors: [...new Set([...errors, watch.breakage() ?? [], suite?.errors() ?? []].flat())],
@@ -141,12 +143,13 @@ export async function conduct(
     status === 'finished' &&
     phases.every(({ outcome }) => outcome === 'passed') &&
     checks.every((each) => each.verdict !== 'fail');
-  const { check } = request.keep;
-  const failed = (check === undefined ? verdict : checks.find(({ id }) => id === check)?.verdict) === 'fail';
+  const { chased } = request;
+  const failed = (chased === undefined ? verdict : checks.find(({ id }) => id === chased)?.verdict) === 'fail';
   const keep = { never: false, failed, built }[request.keep.when] && !run.interrupt.aborted;
   const kept = await leave(run, keep).catch((error: unknown) => (noteError(error), true));
   stopAnswering();
   watch.recorder.close();
   if (run.interrupt.reason instanceof HarnessError) noteError(run.interrupt.reason);
-  return { dir, record: report(isInterrupted() ? 'interrupted' : status, { withPage: true }), kept };
+  const record = report(isInterrupted() ? 'interrupted' : status, { withPage: true });
+  return { dir, record, hadCluster: run.own !== undefined, kept };
 }

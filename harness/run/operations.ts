@@ -25,6 +25,7 @@ export interface Stage {
   readonly pins?: ReadonlyMap<string, string>;
   readonly watch: Watch;
   readonly suite: Suite;
+  readonly chased?: string;
   readonly say: (text: string) => void;
   readonly upgraded: (release: string) => Promise<void>;
   /** Is given each call's promise, so that teardown can wait until none is under way. */
@@ -116,7 +117,8 @@ export function operationsFor(stage: Stage, worker: Worker): ClusterHandlers {
     },
     tolerate: ({ check, state }) => recorder.emit({ kind: 'tolerate', check: checkNamed(check).id, state }),
     objections(ids) {
-      const checks = ids.length > 0 ? ids.map(checkNamed) : watch.judgement().checks;
+      const meant = ids.length > 0 ? ids : stage.chased === undefined ? undefined : [stage.chased];
+      const checks = meant?.map(checkNamed) ?? watch.judgement().checks;
       const failures = checks.flatMap(({ id, findings }) =>
         findings.filter(({ severity }) => severity === 'fail').map((finding) => describeFinding(id, finding)),
       );

@@ -20,8 +20,10 @@ export interface RunRequest {
   readonly host: string;
   readonly cluster: string;
   readonly origin: ClusterOrigin;
-  /** When a cluster that the run built outlives it, and for how long. `check` narrows `failed` to that check. */
-  readonly keep: { readonly when: 'never' | 'failed' | 'built'; readonly check?: string; readonly ttl?: string };
+  /** When a cluster that the run built outlives it, and for how long. */
+  readonly keep: { readonly when: 'never' | 'failed' | 'built'; readonly ttl?: string };
+  /** The one check that is of interest. Only its failure keeps the cluster, or ends a test that names no check. */
+  readonly chased?: string;
   readonly keepGoing: boolean;
   readonly outDir: string;
   readonly seed: number;

@@ -1,4 +1,4 @@
-import { savedDisks } from '../cluster/checkpoints.js';
+import { poolOf, savedDisks } from '../cluster/checkpoints.js';
 import { createFaults, type Faults } from '../cluster/faults.js';
 import { examineClock, refuseProblems, requireFit } from '../cluster/fitness.js';
 import { openForeign } from '../cluster/foreign-driver.js';
@@ -7,14 +7,15 @@ import type { OpenSite } from '../cluster/site.js';
 import { updateState } from '../cluster/state.js';
 import { distroOf } from '../distros/catalog.js';
 import type { Driver, Keeper, Kit, NodeHook, SiteDriver } from '../distros/distro.js';
+import { slownessOf } from '../distros/site.js';
 import { consoleSources } from '../distros/sources.js';
 import { despiteCuts } from '../host/job.js';
 import { HarnessError } from '../support/errors.js';
 import { MINUTE } from '../support/units.js';
 import { TimeoutError, untilAborted, withDeadline } from '../support/wait.js';
-import { loadStoredTopology } from '../topology/stored.js';
 import type { LoadedTopology } from '../topology/types.js';
 import { blameOn, callHook, operationsFor, taskOf, type Stage } from './operations.js';
+import { pinReleases, type Pinned } from './pin.js';
 import type { RunRequest } from './request.js';
 import { idleLimit, type Suite } from './suite.js';
 import type { Surroundings } from './surroundings.js';
@@ -34,8 +35,8 @@ export interface Run extends Surroundings {
   readonly suite: Suite | undefined;
   readonly watch: Watch;
   readonly pending: Set<Promise<unknown>>;
-  /** Is told the topology once its releases are named by digest. */
-  readonly pinned: (topology: LoadedTopology) => void;
+  /** Is told the topology and the command once their releases are named by digest. */
+  readonly pinned: (pinned: Pinned) => void;
   tenancy?: Pick<Tenancy, 'end'>;
   driver?: Driver;
   own?: Own;
@@ -51,9 +52,11 @@ export function track<Result>({ pending }: Run, work: Promise<Result>): Promise<
 function serveSuite(run: Run, cluster: Pick<Stage, 'driver' | 'own' | 'pins' | 'upgraded'>): void {
   const { suite, watch, progress } = run;
   const { say } = progress;
+  const { chased } = run.request;
   run.driver = cluster.driver;
   suite?.serve(
-    (worker) => operationsFor({ ...cluster, watch, suite, say, track: (work) => void track(run, work) }, worker),
+    (worker) =>
+      operationsFor({ ...cluster, watch, suite, chased, say, track: (work) => void track(run, work) }, worker),
     (text) => say(watch.evidence.redact(text)),
   );
 }
@@ -61,17 +64,6 @@ function serveSuite(run: Run, cluster: Pick<Stage, 'driver' | 'own' | 'pins' | '
 async function recordFromNow({ watch: { recorder, signal } }: Run, driver: Driver): Promise<void> {
   recorder.start(driver.sources('now'));
   await recorder.inContact(signal);
-}
-
-async function pinTopology(run: Run, { pins }: Kit): Promise<LoadedTopology> {
-  const { topology } = run.request;
-  if (pins.size === 0) return topology;
-  const [release, ...upgradeTo] = [topology.plan.cluster.release, ...topology.plan.cluster.upgrades].map(
-    (each) => pins.get(each) ?? each,
-  );
-  const pinned = await loadStoredTopology(topology.resolvedYaml, { release, upgradeTo });
-  run.pinned(pinned);
-  return pinned;
 }
 
 async function installHook({ suite, watch: { signal } }: Run): Promise<NodeHook | undefined> {
@@ -117,9 +109,12 @@ async function acquireOwn(run: Run, hypervisor: Hypervisor): Promise<void> {
     });
   }
 
-  await requireFit(hypervisor, request.topology.plan);
+  const pool = (origin.kind === 'restore' ? poolOf(origin.checkpoint.cluster) : undefined) ?? hypervisor.pool;
+  await requireFit({ ...hypervisor, pool }, request.topology.plan);
   const kit = await distro.prepare(hypervisor, request.topology.plan, task);
-  const topology = await pinTopology(run, kit);
+  const pinned = await pinReleases(request, kit.pins);
+  const { topology } = pinned;
+  run.pinned(pinned);
   const provision = async (): Promise<Own> => {
     const own = await take(topology, kit.pins);
     recorder.start(consoleSources(own.site));
@@ -188,8 +183,8 @@ export async function gather(run: Run, hasFailed: boolean): Promise<void> {
 }
 
 /** Hands a kept cluster back as the run found it. An interrupt ends only the wait for that to show. */
-async function mend({ driver, faults }: Own, { watch, interrupt }: Run): Promise<void> {
-  const signal = AbortSignal.timeout(10 * MINUTE);
+async function mend({ site, driver, faults }: Own, { watch, interrupt }: Run): Promise<void> {
+  const signal = AbortSignal.timeout(10 * MINUTE * slownessOf(site));
   const cutShort = watch.phases.records().some(({ type, outcome }) => type !== 'teardown' && outcome !== 'passed');
   if (!(await faults.undoAll(signal)) && !(cutShort && driver.takeBack)) return;
   await driver.takeBack?.(signal);

@@ -8,6 +8,8 @@ import type { Surroundings } from './surroundings.js';
 export interface RunOutcome {
   readonly dir: string;
   readonly record: RunRecord;
+  /** Whether the run got as far as holding a cluster of virtsoak's. */
+  readonly hadCluster: boolean;
   /** Whether the cluster is still there. */
   readonly kept: boolean;
 }

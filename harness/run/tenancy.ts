@@ -1,10 +1,10 @@
 import { CrowdedError } from '../cluster/capacity.js';
-import { checkpointDir, copyFiles, markUsed, readCheckpoints } from '../cluster/checkpoints.js';
+import { checkpointDir, copyBelongings, markUsed, readCheckpoints } from '../cluster/checkpoints.js';
 import type { Hypervisor } from '../cluster/hypervisor.js';
 import { runningGuests } from '../cluster/inventory.js';
 import { keepLease, takeLease } from '../cluster/lease.js';
 import { destroy } from '../cluster/lifecycle.js';
-import { credentialFiles, makeKeys, openSite, type OpenSite } from '../cluster/site.js';
+import { makeKeys, openSite, type OpenSite } from '../cluster/site.js';
 import { claim, clusterDir, readState, updateState, type ClusterState } from '../cluster/state.js';
 import type { Work } from '../lab/cache.js';
 import { despiteOutages } from '../libvirt/outage.js';
@@ -74,7 +74,7 @@ export function createTenancy(
       if (origin.kind === 'install') await makeKeys(hypervisor, dir, work.signal);
       if (from) {
         await markUsed(hypervisor, from);
-        await copyFiles(hypervisor, checkpointDir(hypervisor, from.name), credentialFiles(state.plan), dir);
+        await copyBelongings(hypervisor, state.plan, checkpointDir(hypervisor, from.name), dir);
       }
       return (site = await openSite(hypervisor, state));
     },

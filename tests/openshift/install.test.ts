@@ -85,6 +85,7 @@ describeLab('OpenShift on a hypervisor over SSH', () => {
     const pinned = [world.releases.first, world.releases.next].map(byDigest);
     const { release, upgrades } = parse(read(result.dir, 'topology.yaml')).cluster;
     expect([result.releases, [release, ...upgrades]]).toEqual([pinned, pinned]);
+    expect(result.command.slice(-4)).toEqual(['--release', pinned[0], '--upgrade-to', pinned[1]]);
     expect(read(result.dir, 'evidence/master-0/journal.log').match(/booted the \w+/g)).toEqual([
       'booted the ISO',
       'booted the disk',

@@ -1,7 +1,19 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { describeLab, history, json, leftovers, read, start, suite, useEmptyLab, virtsoak } from '../lab/lab.js';
+import {
+  cache,
+  describeLab,
+  history,
+  json,
+  leftovers,
+  limits,
+  read,
+  start,
+  suite,
+  useEmptyLab,
+  virtsoak,
+} from '../lab/lab.js';
 
 const repro = ['repro', suite('odd-seeds'), '-t', 'lab-single'];
 const triesIn = (dir) =>
@@ -33,6 +45,26 @@ describeLab('the repro loop on clusters of one node', () => {
     const overlaps = (a, b) => a !== b && a.startedAt < b.endedAt && b.startedAt < a.endedAt;
     expect(tries.some((a) => tries.some((b) => overlaps(a, b)))).toBe(true);
     expect(leftovers()).toEqual([]);
+  });
+
+  test('a checkpoint that cannot be restored is replaced, for this batch and the next', async () => {
+    const once = () => json(...repro, '--param', 'chance=0', '--times', '1');
+    await virtsoak('gc', '--checkpoints');
+    await once();
+    const [{ name }] = (await json('ls')).checkpoints;
+    rmSync(path.join(cache, 'lab/data/checkpoints', name, '10-0.img'));
+    for (const noVerdict of [1, 0]) {
+      const batch = await once();
+      expect([batch.code, batch.variants], batch.all).toMatchObject([0, [{ passed: 1, noVerdict }]]);
+    }
+    expect((await json('ls')).checkpoints.map((each) => each.name === name)).toEqual([false]);
+  });
+
+  test('--match counts a try as clean though another check failed in it', async () => {
+    const chase = ['--times', '1', '--match', 'drain-stuck', ...limits({ 'etcd-connection-storm.after': '10s' })];
+    const batch = await json('repro', 'bugs/etcd-storm', '-t', 'lab-single', ...chase);
+    const causes = [{ cause: expect.stringMatching(/^(etcd-connection-storm|restart-churn)/) }];
+    expect([batch.code, batch.variants], batch.all).toMatchObject([1, [{ failed: 0, passed: 1, other: 0, causes }]]);
   });
 
   test('--until-failure keeps the broken cluster, for which another run queues', async () => {

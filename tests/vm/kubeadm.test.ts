@@ -37,6 +37,18 @@ describeLab('kubeadm in emulated virtual machines', () => {
     expect(types.stdout).toBe('xfs\next2/ext3\n');
   });
 
+  test('a restore brings back what each disk held at the checkpoint, flushed or not', async () => {
+    const files = ['/root/mark', '/srv/mark', '/mnt/slow/mark'];
+    const mark = (text) => virtsoak('ssh', 'lab-vm', '--', 'sh', '-c', `echo ${text} | tee ${files.join(' ')}`);
+    await mark('before');
+    const saved = await virtsoak('checkpoint', 'lab-vm', '--name', 'marked');
+    expect(saved.code, saved.all).toBe(0);
+    await mark('after');
+    const restored = await virtsoak('restore', 'marked');
+    expect(restored.code, restored.all).toBe(0);
+    expect((await virtsoak('ssh', 'lab-vm', '--', 'cat', ...files)).stdout).toBe('before\n'.repeat(3));
+  });
+
   test("a disk that is resized behind the harness's back fails topology-drift", async () => {
     const [{ uuid }] = (await readState(lab.hypervisor, 'lab-vm')).layout.guests;
     await lab.sh('virsh -c qemu:///system blockresize "$1" vdb 3GiB', uuid);
@@ -48,6 +60,7 @@ describeLab('kubeadm in emulated virtual machines', () => {
   test("down leaves nothing of it, and all of a neighbour's that is named alike", async () => {
     await lab.sh('virsh vol-create-as default lab-vm-master-0-0.qcow2 1M --format qcow2');
     const down = await virtsoak('down', 'lab-vm');
+    await virtsoak('gc', '--checkpoint', 'marked');
     expect([down.code, await inLibvirt(lab)], down.all).toEqual([0, ['lab-vm-master-0-0.qcow2']]);
     await lab.sh(
       'virsh vol-delete --pool default lab-vm-master-0-0.qcow2; test -z "$(find /var/log/libvirt/qemu -mindepth 1 -type d)"',

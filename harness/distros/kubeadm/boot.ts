@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { readJsonIfThere, writeText } from '../../host/files.js';
 import type { Work } from '../../lab/cache.js';
 import { deliver } from '../../lab/deliver.js';
 import { diskImage } from '../../lab/disk-images.js';
@@ -12,7 +13,7 @@ import { all } from '../../support/wait.js';
 import type { Plan } from '../../topology/types.js';
 import type { Store } from '../distro.js';
 import { waitForGuests } from '../guests.js';
-import type { Site } from '../site.js';
+import { imageNote, type Site } from '../site.js';
 import { guestAliases } from './names.js';
 import { containerBoot, writeSeed } from './seed.js';
 import { stageRelease } from './tools.js';
@@ -67,6 +68,14 @@ async function bootMachines(
   await startMachines(host, layout, machines, boot, signal);
 }
 
+/** Saved disks hold the modules of the kernel that they first booted with, and a newer image may have another. */
+async function firstImage({ host, dir, imagesDir }: Site, present: string): Promise<string> {
+  const note = `${dir}/${imageNote}`;
+  const name = (await readJsonIfThere<string>(host, note)) ?? path.basename(present);
+  await writeText(host, note, JSON.stringify(name));
+  return `${imagesDir}/${name}`;
+}
+
 /** Creates a cluster's guests, and waits until each lets the harness in. */
 export async function boot(
   site: Site,
@@ -76,7 +85,7 @@ export async function boot(
 ): Promise<void> {
   const { host, layout, disksDir } = site;
   await writeSeed(site, release, signal);
-  if (layout.machines) await bootMachines(site, layout.machines, image, signal, saved);
+  if (layout.machines) await bootMachines(site, layout.machines, await firstImage(site, image), signal, saved);
   else {
     const from = saved ? { copies: saved.dir } : { image: `${image}/root.img` };
     await startContainers(host, { layout, disksDir, boot: containerBoot(site), aliases: guestAliases, from }, signal);

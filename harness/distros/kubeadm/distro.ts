@@ -11,7 +11,6 @@ import { insist, waitForAddons, waitUntilReady } from './health.js';
 import { install } from './install.js';
 import { etcdLogs, etcdMetricsPort, servicesGuest } from './names.js';
 import { waitUntilRestored } from './recover.js';
-import { shippedSeed } from './seed.js';
 import { tending } from './tend.js';
 import { kubectl, stageRelease } from './tools.js';
 import { rollNode, upgrade, type Maintenance } from './upgrade.js';
@@ -91,7 +90,7 @@ export const kubeadmDistro: Distro = {
     const ingredients = await stageIngredients(store, plan, work);
     const { image, release } = ingredients;
     return {
-      inputs: [path.basename(image), path.basename(release.dir), await shippedSeed()],
+      inputs: [path.basename(image), path.basename(release.dir)],
       pins: new Map(),
       boot: (site, { signal }, saved) => boot(site, ingredients, signal, saved),
       install: (site, { signal, conceal }, beforeKubelet) => install(site, release, { signal, conceal, beforeKubelet }),

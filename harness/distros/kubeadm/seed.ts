@@ -1,11 +1,9 @@
-import { readdir, readFile } from 'node:fs/promises';
-import path from 'node:path';
 import { writeText } from '../../host/files.js';
 import type { Release } from '../../lab/release.js';
 import { addressAt } from '../../libvirt/layout.js';
 import { attachmentOf } from '../../libvirt/vm-disks.js';
 import type { ContainerBoot } from '../../libvirt/xml.js';
-import { packagePath } from '../../support/package.js';
+import { filesIn, packagePath } from '../../support/package.js';
 import { MiB } from '../../support/units.js';
 import { all } from '../../support/wait.js';
 import { kubeadmNetworks } from '../../topology/networks.js';
@@ -16,21 +14,11 @@ import { imagesMount, registryOf, seedMount, servicesGuest } from './names.js';
 
 type Files = Record<string, string>;
 
-const shipped = packagePath('harness/distros/kubeadm/shell/seed');
+/** The files that ship with the package, by their path in the seed folder. */
+export const shippedSeed = (): Promise<Files> => filesIn(packagePath('harness/distros/kubeadm/shell/seed'));
 
 export function containerBoot(site: Pick<Site, 'dir' | 'imagesDir'>): ContainerBoot {
   return { init: `${seedMount}/init.sh`, shares: { [seedMount]: `${site.dir}/seed`, [imagesMount]: site.imagesDir } };
-}
-
-/** The files that ship with the package, by their path in the seed folder. */
-export async function shippedSeed(): Promise<Files> {
-  const entries = await readdir(shipped, { recursive: true, withFileTypes: true });
-  const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
-  return Object.fromEntries(
-    await Promise.all(
-      files.sort().map(async (file) => [path.relative(shipped, file), await readFile(file, 'utf8')] as const),
-    ),
-  );
 }
 
 /** Writes the seed folder. At first boot a guest copies `root/` and `guests/NAME/` over its own root. */

@@ -24,6 +24,7 @@ export interface Batch extends Pick<RunRequest, 'host' | 'keepGoing' | 'params' 
   readonly format: 'virtsoak-batch';
   readonly version: 1;
   readonly suite: string;
+  readonly pool?: string;
   readonly variants: readonly Variant[];
   /** Each is tried on each variant. */
   readonly seeds: readonly number[];
@@ -71,17 +72,17 @@ export async function readBatch(dir: string): Promise<Batch> {
   return batch;
 }
 
-/** The tries of a variant so far, oldest first. */
-export async function readTries(batchDir: string, { folder }: Variant): Promise<Try[]> {
+/** The runs of a variant so far, oldest first. The install for a checkpoint leaves one unless it passed. */
+export async function readRuns(batchDir: string, { folder }: Variant): Promise<Record<'tries' | 'installs', Try[]>> {
   const parent = path.join(batchDir, folder);
   const entries = await readdir(parent).catch(() => []);
-  const tries: Try[] = [];
+  const runs = { tries: [] as Try[], installs: [] as Try[] };
   for (const dir of entries.sort().map((entry) => path.join(parent, entry))) {
     const record = await readRecord(path.join(dir, runFiles.record)).catch(() => undefined);
-    // The install for a checkpoint leaves a run when it fails, and that is no try.
-    if (record && record.suite !== 'up') tries.push({ dir, record });
+    if (record)
+      runs[record.suiteFile === undefined && record.suite === 'up' ? 'installs' : 'tries'].push({ dir, record });
   }
-  return tries;
+  return runs;
 }
 
 /** The seeds of one shard. The shards of one first seed and count together hold each seed once. */

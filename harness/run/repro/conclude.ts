@@ -1,8 +1,8 @@
-import { describeTallies, tally } from '../../../reports/repro.js';
+import { describeInstalls, describeTallies, tally } from '../../../reports/repro.js';
 import { exitCodes } from '../../support/errors.js';
 import { shellLine } from '../../support/text.js';
 import { wayIn } from '../summary.js';
-import { readTries, type Batch } from './batch.js';
+import { readRuns, type Batch } from './batch.js';
 import type { BatchEnd } from './loop.js';
 
 const ways = {
@@ -19,19 +19,24 @@ export async function conclude(
   { gaveUp, kept }: BatchEnd,
 ): Promise<{ exitCode: number; json: object; text: string }> {
   const { variants, seeds, match, fresh, ruleOut, shard } = batch;
-  const tallies = await Promise.all(
-    variants.map(async (variant) => tally(variant.label, await readTries(dir, variant), match)),
-  );
+  const runs = await Promise.all(variants.map(async (variant) => ({ ...variant, ...(await readRuns(dir, variant)) })));
+  const tallies = runs.map(({ label, tries }) => tally(label, tries, match));
+  const failedInstalls = tally(
+    '',
+    runs.flatMap(({ installs }) => installs),
+  ).causes;
   const complete = tallies.every(({ failed, passed, other }) => failed + passed + other >= seeds.length);
-  const anyFailed = tallies.some(({ causes }) => causes.length > 0);
+  const anyFailed = failedInstalls.length > 0 || tallies.some(({ causes }) => causes.length > 0);
   const stoppedAtFailure = batch.untilFailure && tallies.some(({ failed }) => failed > 0);
   const lines = [
     ways[fresh ?? 'checkpoint'],
     match && `Only failures of ${match} are counted.`,
-    shard && `This is shard ${shard.index} of ${shard.of}; flakes adds up the folders of all shards.`,
+    shard &&
+      `This is shard ${shard.index} of ${shard.of}; flakes adds up ${variants.length > 1 ? "one value's folder from each shard" : 'the folders of all shards'}.`,
     stoppedAtFailure && 'It stopped at the first failure, so the rate is likely to be too high.',
     gaveUp && `Gave up: ${gaveUp}.`,
     `\n${describeTallies(tallies, ruleOut)}\n`,
+    describeInstalls(failedInstalls),
     ...kept.map(
       ({ record }) =>
         `The cluster of seed ${record.seed} is still there.\n${wayIn(record.cluster, batch.host)}\nrepeat:  ${shellLine(record.command)}`,
@@ -51,6 +56,7 @@ export async function conclude(
       gaveUp,
       kept: kept.map(({ record }) => record.cluster),
       variants: tallies,
+      failedInstalls,
     },
     text: `\n${lines.filter(Boolean).join('\n')}`,
   };

@@ -1,7 +1,9 @@
+import { fileURLToPath } from 'node:url';
 import {
   evictable,
   installKey,
   isTooOld,
+  poolOf,
   readCheckpoints,
   removeCheckpoint,
   saveCheckpoint,
@@ -13,16 +15,26 @@ import { takeLease } from '../../cluster/lease.js';
 import { newClusterName, readState, takenSubnets } from '../../cluster/state.js';
 import { troublesOf, doubtsOf } from '../../../reports/headline.js';
 import { distroOf } from '../../distros/catalog.js';
+import { ignore } from '../../host/abort.js';
 import { HarnessError } from '../../support/errors.js';
+import { filesIn, packagePath } from '../../support/package.js';
 import { overlaps } from '../../topology/networks.js';
 import { buildCluster, type BuildRequest } from '../build.js';
 import { unrecorded, type Surroundings } from '../surroundings.js';
 
 type Wanted = Pick<BuildRequest, 'topology' | 'host' | 'outDir' | 'command'>;
 
+/** The code that builds a cluster, as it was loaded, and its scripts. In a clone it changes while the version stays. */
+const installingCode = await Promise.all(
+  ['distros', 'libvirt']
+    .flatMap((folder) => [fileURLToPath(new URL(`../../${folder}`, import.meta.url)), packagePath('harness', folder)])
+    .map(filesIn),
+);
+
 /** Lends checkpoints of a fresh install. A checkpoint holds its subnet, so it serves one cluster at a time. */
 export interface Installs {
-  borrow(wanted: Wanted): Promise<{ checkpoint: Checkpoint; giveBack(): void }>;
+  /** One that is given back as broken is removed, so that the next try gets a new install. */
+  borrow(wanted: Wanted): Promise<{ checkpoint: Checkpoint; giveBack(isBroken: boolean): Promise<void> }>;
 }
 
 export function createInstalls(surroundings: Surroundings): Installs {
@@ -31,7 +43,12 @@ export function createInstalls(surroundings: Surroundings): Installs {
   const borrow: Installs['borrow'] = async (wanted) => {
     const checkpoint = await findOrMake(wanted, lent, surroundings);
     lent.add(checkpoint.name);
-    return { checkpoint, giveBack: () => void lent.delete(checkpoint.name) };
+    const giveBack = async (isBroken: boolean): Promise<void> => {
+      if (!isBroken) return void lent.delete(checkpoint.name);
+      // It stays lent, in case it cannot be removed.
+      await removeCheckpoint(await surroundings.hypervisor(), checkpoint.name).catch(ignore);
+    };
+    return { checkpoint, giveBack };
   };
   return {
     borrow(wanted) {
@@ -47,12 +64,17 @@ async function findOrMake(wanted: Wanted, lent: ReadonlySet<string>, surrounding
   const { interrupt: signal, progress, unfinished } = surroundings;
   const { plan } = wanted.topology;
   const hypervisor = await surroundings.hypervisor();
-  const key = installKey(plan, await distroOf(plan).prepare(hypervisor, plan, unrecorded(surroundings)));
+  const { inputs } = await distroOf(plan).prepare(hypervisor, plan, unrecorded(surroundings));
+  const key = installKey(plan, { inputs: [inputs, installingCode] });
   const checkpoints = await readCheckpoints(hypervisor);
   const taken = await takenSubnets(hypervisor);
   const isFree = ({ name, cluster }: Checkpoint): boolean =>
     !lent.has(name) && !taken.some((cidr) => overlaps(cidr, cluster.layout.network.cidr));
-  const found = checkpoints.find((each) => each.installKey === key && !isTooOld(each, Date.now()) && isFree(each));
+  const suits = (each: Checkpoint): boolean =>
+    each.installKey === key &&
+    !isTooOld(each, Date.now()) &&
+    [undefined, hypervisor.pool].includes(poolOf(each.cluster));
+  const found = checkpoints.find((each) => suits(each) && isFree(each));
   if (found) return found;
 
   for (const { name } of evictable(await spareCheckpoints(hypervisor), Date.now()))

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { troublesOf, doubtsOf } from '../../../reports/headline.js';
 import { outcomeOf } from '../../../reports/repro.js';
 import { clustersThatFit, roomFor, roomOn } from '../../cluster/capacity.js';
-import { newClusterName } from '../../cluster/state.js';
+import { newClusterName, readStates } from '../../cluster/state.js';
 import type { RunRecord } from '../../history/run-record.js';
 import { messageOf } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
@@ -13,7 +13,7 @@ import { plainProgress } from '../progress.js';
 import { findSuite } from '../suite-file.js';
 import { supervise, type RunOutcome } from '../supervisor.js';
 import type { Surroundings } from '../surroundings.js';
-import { readTries, type Batch, type Variant } from './batch.js';
+import { readRuns, type Batch, type Variant } from './batch.js';
 import { createInstalls } from './installs.js';
 import { createSchedule, type Schedule } from './schedule.js';
 
@@ -62,16 +62,19 @@ export async function runBatch(
           }
         : surroundings;
     const { keepGoing, params, duration, junitDialect, match, ttl } = batch;
-    return supervise(
+    const trying = supervise(
       {
         ...where,
         ...{ suite, seed, keepGoing, params, duration, junitDialect },
         cluster: newClusterName(topology.plan),
         origin: loan ? { kind: 'restore', checkpoint: loan.checkpoint } : { kind: 'install' },
-        keep: { when: batch.untilFailure ? 'failed' : 'never', check: match, ttl },
+        keep: { when: batch.untilFailure ? 'failed' : 'never', ttl },
+        chased: match,
       },
       own,
-    ).finally(() => loan?.giveBack());
+    );
+    await loan?.giveBack(await trying.then(failedToRestore, () => false));
+    return trying;
   };
 
   const lane = async (): Promise<void> => {
@@ -96,12 +99,17 @@ export async function runBatch(
   return { gaveUp: interrupt.aborted ? undefined : schedule.gaveUp(), kept };
 }
 
+/** A host that has no room for the cluster says nothing of the checkpoint. */
+function failedToRestore({ record, hadCluster }: RunOutcome): boolean {
+  return hadCluster && record.phases.some(({ type, outcome }) => type === 'restore' && outcome === 'error');
+}
+
 /** Seed by seed, so that a change in the host over the hours touches every variant alike. */
 async function remainingJobs(dir: string, batch: Batch): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const variant of batch.variants) {
     const topology = await loadStoredTopology(variant.topologyYaml);
-    const tries = await readTries(dir, variant);
+    const { tries } = await readRuns(dir, variant);
     const judged = new Set(
       tries.filter(({ record }) => outcomeOf(record, batch.match) !== 'no-verdict').map(({ record }) => record.seed),
     );
@@ -112,9 +120,11 @@ async function remainingJobs(dir: string, batch: Batch): Promise<Job[]> {
 
 async function lanesFor(jobs: readonly Job[], asked: number, { hypervisor, progress }: Surroundings): Promise<number> {
   if (asked === 1) return 1;
+  const host = await hypervisor();
+  const others = await readStates(host);
   let fit = Infinity;
   for (const plan of new Set(jobs.map(({ topology }) => topology.plan))) {
-    const room = clustersThatFit(await roomOn(await hypervisor(), plan), roomFor(plan));
+    const room = clustersThatFit(await roomOn(host, plan, others), roomFor(plan));
     // Two clusters cannot share a subnet.
     fit = Math.min(fit, plan.network.cidr === 'auto' ? room : 1);
   }

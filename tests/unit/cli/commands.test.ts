@@ -27,7 +27,7 @@ test.each([
   ['repro --out OUT --times 0', 'whole number from 1'],
   ['repro --out OUT --times 5 --rule-out 10%', 'cannot be used with'],
   ['repro --resume OUT', 'is not the folder of a batch'],
-  ['repro --resume OUT --fresh', 'takes only --parallel and --json'],
+  ['repro --resume OUT --fresh', 'takes only --parallel, --wait-for-capacity and --json'],
   ['up -t nowhere --out OUT', 'nowhere'],
   ['up -t lab-single --name Mine --out OUT', 'cannot name a cluster'],
   ['down mine', 'no cluster mine on lab'],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CrowdedError, requireMemory } from '../../../harness/cluster/capacity.js';
+import { CrowdedError, requireMemory, roomOn } from '../../../harness/cluster/capacity.js';
 import { GiB } from '../../../harness/support/units.js';
 import { planOf } from '../topology/helpers.js';
 
@@ -35,4 +35,12 @@ test.each([
   ],
 ])('memory is reserved (%#)', (args, expected) => {
   expect(answer(...args)).toBe(expected);
+});
+
+test('the room for tries side by side leaves out what a kept cluster may yet use', async () => {
+  const run = async ([program]) => ({
+    stdout: program === 'df' ? '1000' : `MemTotal: ${24 << 20} kB\nMemAvailable: ${21 << 20} kB`,
+  });
+  const memoryBeside = async (...others) => (await roomOn({ host: { run } }, containers, others)).memoryBytes / GiB;
+  expect([await memoryBeside(), await memoryBeside({ plan: containers })]).toEqual([21, 14.5]);
 });

@@ -94,6 +94,9 @@ describe('a batch', () => {
   const pass = (seed) => runRecord({ seed });
   const killed = (seed) => runRecord({ seed, status: 'running', verdict: 'unknown', endedAt: null });
 
+  const install = { suite: 'up', suiteFile: undefined };
+  const failedInstall = failedRun(install);
+
   function concluded(records, changes = {}) {
     const dir = createBatch(tempFolder(), batch);
     for (const [index, record] of records.entries()) {
@@ -119,7 +122,8 @@ describe('a batch', () => {
     ['one failed and one was not tried', [failedRun({ seed: 1 })], 1, true],
     ['one was killed', [pass(1), killed(2)], 3, true],
     ['a record is damaged', [pass(1), '{"format":'], 3, true],
-    ['the install for the checkpoint failed', [failedRun({ suite: 'up' })], 3, true],
+    ['the install for the checkpoint failed', [failedInstall], 1, true],
+    ['that install had no verdict once', [{ ...killed(0), ...install }, pass(1), pass(2)], 0, false],
     ['nothing ran', [], 3, true],
   ])('in which %s', async (_, records, exitCode, canResume) => {
     const end = await concluded(records);
@@ -128,6 +132,12 @@ describe('a batch', () => {
 
   test('exits 1 for a failure that was not being chased', async () => {
     expect((await concluded([pass(1), failedRun({ seed: 2 })], { match: 'etcd-quorum' })).exitCode).toBe(1);
+  });
+
+  test('tells of an install that failed before one that worked, outside the rate', async () => {
+    const { exitCode, text, json } = await concluded([failedInstall, pass(1), pass(2)]);
+    expect([exitCode, json.complete, json.failedInstalls.length]).toEqual([1, true, 1]);
+    expect(text).toMatch(/0 of 2 failed.*An install for a checkpoint failed.*1 x drain-stuck/s);
   });
 
   test('says how its tries started', async () => {
