@@ -15,7 +15,7 @@ import { chooseSubnet } from '../harness/libvirt/subnet.js';
 import { withSurroundings } from '../harness/run/surroundings.js';
 import { table } from '../harness/support/text.js';
 import { loadTopology } from '../harness/topology/load.js';
-import { median } from './support/measure.js';
+import { median } from '../reports/flakes/results.js';
 import { installSerially } from './support/serial-install.js';
 
 const targets = { install: 1 / 2, restore: 1 / 3 };

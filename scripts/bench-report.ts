@@ -5,6 +5,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser } from '@playwright/test';
 import { table } from '../harness/support/text.js';
+import { median } from '../reports/flakes/results.js';
 import { createTimeline } from '../reports/timeline/fold.js';
 import { reportPage } from '../reports/timeline/page.js';
 import { launchChromium } from '../harness/support/chromium.js';
@@ -41,8 +42,6 @@ async function open(browser: Browser, file: string): Promise<{ wallMs: number; c
   await page.close();
   return { wallMs, cpuMs: 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN) };
 }
-
-const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
 const folder = await mkdtemp(path.join(tmpdir(), 'virtsoak-bench-'));
 const browser = await launchChromium();

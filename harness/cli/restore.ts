@@ -8,7 +8,8 @@ export const restore: DefineCommand = (program, exitWith) => {
     .argument('<checkpoint>', 'as ls names it')
     .addHelpText('after', example('virtsoak restore before-upgrade'))
     .action(async (name: string, flags: BuildFlags) => {
-      const { readCheckpoint, standsFor } = await import('../cluster/checkpoints.js');
+      const { poolOf, readCheckpoint, standsFor } = await import('../cluster/checkpoints.js');
+      const { examineFitness, refuseProblems } = await import('../cluster/fitness.js');
       const { withLease } = await import('../cluster/lease.js');
       const { destroy } = await import('../cluster/lifecycle.js');
       const { distroOf } = await import('../distros/catalog.js');
@@ -21,7 +22,16 @@ export const restore: DefineCommand = (program, exitWith) => {
         const cluster = saved.cluster.name;
         const present = (await readStates(hypervisor)).find((state) => state.name === cluster);
         if (present && (await standsFor(hypervisor, saved, present))) {
-          // Nothing is given up before all that the restore needs is at hand.
+          // Nothing is given up before all that the restore needs is at hand, but for the disk space that this frees.
+          const fitness = await examineFitness(
+            { ...hypervisor, pool: poolOf(saved.cluster) ?? hypervisor.pool },
+            topology.plan,
+          );
+          refuseProblems(
+            hypervisor,
+            topology.plan,
+            fitness.filter(({ topic }) => topic !== 'disk'),
+          );
           await distroOf(topology.plan).prepare(hypervisor, topology.plan, unrecorded(surroundings));
           await withLease(hypervisor, cluster, () => destroy(hypervisor, present));
         }

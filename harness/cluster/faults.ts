@@ -1,5 +1,6 @@
 import type { Site } from '../distros/site.js';
 import type { Emit } from '../history/observation.js';
+import { HarnessError, messageOf } from '../support/errors.js';
 import type { Fault } from './fault.js';
 import { injectionOf } from './inject.js';
 
@@ -44,7 +45,7 @@ export function createFaults(site: Site, emit: Emit): Faults {
       const errors: unknown[] = [];
       // One that cannot be undone is no reason to leave the others.
       for (const id of ids) await undo(id, signal).catch((error: unknown) => errors.push(error));
-      if (errors.length > 0) throw errors[0];
+      if (errors.length > 0) throw new HarnessError(errors.map(messageOf).join('\n'));
       return ids.length > 0;
     },
   };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { workload } from '../distros/kubeadm/addons.js';
-import { reboot, waitForSsh } from '../distros/guests.js';
+import { reboot, switchPower, waitForSsh } from '../distros/guests.js';
 import { insist } from '../distros/kubeadm/health.js';
 import { etcdClientPort, manifestsDir, registryOf, servicesGuest } from '../distros/kubeadm/names.js';
 import { addressOf, guestOf, type Site } from '../distros/site.js';
@@ -71,24 +71,27 @@ export function injectionOf(site: Site, given: Fault, id: number): Injection {
   if (fault.type === 'remove-image') return imageRemoval(site, fault.image, fault.keepOnNodes);
 
   const guest = site.guest(fault.node);
-  const domain = guestOf(site, fault.node);
   const onGuest =
     (argv: readonly string[], target = guest) =>
     (signal: AbortSignal) =>
       target.run(argv, { signal });
   const revive = async (signal: AbortSignal): Promise<void> => {
-    await powerOn(site.host, site.layout, domain);
+    await switchPower(site, fault.node, powerOn, signal);
     await waitForSsh(site, fault.node, signal);
   };
   switch (fault.type) {
     case 'kill-node':
       return {
         description: `cut the power of ${fault.node}`,
-        inject: () => powerOff(site.host, site.layout, domain),
+        inject: (signal) => switchPower(site, fault.node, powerOff, signal),
         undo: revive,
       };
     case 'pause-node':
-      return { description: `paused ${fault.node}`, inject: () => pause(site.host, site.layout, domain), undo: revive };
+      return {
+        description: `paused ${fault.node}`,
+        inject: (signal) => switchPower(site, fault.node, pause, signal),
+        undo: revive,
+      };
     case 'reboot-node':
       return {
         description: `rebooted ${fault.node}`,

@@ -18,6 +18,11 @@ export async function waitForGuests(site: Site, signal: AbortSignal): Promise<vo
   await all(site.layout.guests.map(({ name }) => waitForSsh(site, name, signal)));
 }
 
+/** Switches a node on or off, or pauses it. Each is safe to do twice, so it waits out an outage. */
+export function switchPower(site: Site, node: string, to: typeof powerOn, giveUp: AbortSignal): Promise<void> {
+  return despiteOutages(site.layout, () => to(site.host, site.layout, guestOf(site, node)), giveUp);
+}
+
 /**
  * Shuts a node down in good order and starts it again. libvirt's own restart is not used: it does not wait for the old
  * mounts to go, and it never happens if libvirt has lost its link to a container, which it then still calls running.
@@ -35,8 +40,8 @@ export async function reboot(site: Site, node: string, signal: AbortSignal): Pro
     await waitUntilOff(host, layout, domain, signal);
   } finally {
     // Also when the run is stopped, so that a kept cluster is not left with a node off.
-    await despiteOutages(layout, () => powerOff(host, layout, domain), signal);
-    await despiteOutages(layout, () => powerOn(host, layout, domain), signal);
+    await switchPower(site, node, powerOff, signal);
+    await switchPower(site, node, powerOn, signal);
   }
   await waitForSsh(site, node, signal);
 }

@@ -19,7 +19,3 @@ export function measure(argv: readonly string[], expectedStatus: number, report:
   const [wall = 0, user = 0, system = 0, peak = 0] = readFileSync(report, 'utf8').split(' ').map(Number);
   return { wall, cpu: user + system, peakBytes: peak * KiB };
 }
-
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
-}

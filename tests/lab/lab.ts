@@ -58,6 +58,11 @@ export const history = (dir) =>
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
+/** The records of all runs below a folder. */
+export const runsIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((file) => file.endsWith('run.json'))
+    .map((file) => ({ ...JSON.parse(read(folder, file)), dir: path.join(folder, path.dirname(file)) }));
 export const verdicts = ({ checks }) => Object.fromEntries(checks.map(({ id, verdict }) => [id, verdict]));
 
 /** The files of a run directory that hold any of these texts. */

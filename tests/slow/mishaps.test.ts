@@ -73,6 +73,17 @@ describeLab('mishaps around a healthy cluster', () => {
     expect(await inLibvirt(lab)).toEqual(before);
   });
 
+  test('a restore that such a clock rules out leaves the cluster, which a right one then replaces', async () => {
+    const onNode = async (...argv) => (await virtsoak('ssh', 'kept', '--', ...argv)).code;
+    const saved = await lab.start(['checkpoint', 'kept']).ended;
+    expect([saved.code, await onNode('touch', '/root/later')], saved.all).toEqual([0, 0]);
+    const refused = await lab.start(['restore', 'kept'], clockAt('-3h')).ended;
+    expect([refused.code, refused.all]).toEqual([3, expect.stringContaining("the host's clock is 3h ahead")]);
+    expect(await onNode('test', '-e', '/root/later')).toBe(0);
+    const restored = await lab.start(['restore', 'kept']).ended;
+    expect([restored.code, await onNode('test', '-e', '/root/later')], restored.all).toEqual([0, 1]);
+  });
+
   test('a filesystem that fills up under the disks ends the run with no verdict, and is named', async () => {
     const running = run(work('soak'));
     await running.said(/soak-1 started/);

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -8,7 +8,7 @@ import {
   json,
   leftovers,
   limits,
-  read,
+  runsIn,
   start,
   suite,
   useEmptyLab,
@@ -16,10 +16,6 @@ import {
 } from '../lab/lab.js';
 
 const repro = ['repro', suite('odd-seeds'), '-t', 'lab-single'];
-const triesIn = (dir) =>
-  readdirSync(dir, { recursive: true })
-    .filter((file) => file.endsWith('run.json'))
-    .map((file) => ({ ...JSON.parse(read(dir, file)), dir: path.join(dir, path.dirname(file)) }));
 
 describeLab('the repro loop on clusters of one node', () => {
   useEmptyLab();
@@ -38,7 +34,7 @@ describeLab('the repro loop on clusters of one node', () => {
       '2',
     );
     expect(batch.code, batch.all).toBe(0);
-    const tries = triesIn(batch.dir);
+    const tries = runsIn(batch.dir);
     expect(tries.map(({ dir }) => history(dir).find(({ kind }) => kind === 'guest').vcpus).sort()).toEqual([
       2, 2, 3, 3,
     ]);
@@ -69,8 +65,8 @@ describeLab('the repro loop on clusters of one node', () => {
 
   test('--until-failure keeps the broken cluster, for which another run queues', async () => {
     const batch = await json(...repro, '--param', 'chance=1', '--until-failure');
-    [failed] = triesIn(batch.dir);
-    expect([batch.code, triesIn(batch.dir).length], batch.all).toEqual([1, 1]);
+    [failed] = runsIn(batch.dir);
+    expect([batch.code, runsIn(batch.dir).length], batch.all).toEqual([1, 1]);
     const { clusters } = await json('ls');
     expect(clusters).toMatchObject([{ name: failed.cluster, standing: 'kept', expiresAt: expect.any(String) }]);
 

@@ -1,13 +1,8 @@
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { describeLab, json, leftovers, out, read, start, useEmptyLab, virtsoak, work } from '../lab/lab.js';
+import { describeLab, json, leftovers, out, read, runsIn, start, useEmptyLab, virtsoak, work } from '../lab/lab.js';
 
 const codes = { SIGINT: 130, SIGTERM: 143 };
-const recordsIn = (folder) =>
-  readdirSync(path.join(out, folder), { recursive: true })
-    .filter((file) => file.endsWith('run.json'))
-    .map((file) => ({ ...JSON.parse(read(out, folder, file)), dir: path.join(out, folder, path.dirname(file)) }));
 
 /** Signals a command as a phase starts, and gives that run's phases. */
 async function interrupt(args, phase, signal) {
@@ -18,7 +13,7 @@ async function interrupt(args, phase, signal) {
   // Held still, so that this is what a CI system would find if it killed the job now.
   running.child.kill('SIGSTOP');
   onTestFinished(() => void running.child.kill('SIGCONT'));
-  const [early] = recordsIn(phase);
+  const [early] = runsIn(path.join(out, phase));
   const junit = read(early.dir, 'junit.xml');
   running.child.kill('SIGCONT');
   expect([early.status, early.verdict, junit]).toEqual([
@@ -28,7 +23,7 @@ async function interrupt(args, phase, signal) {
   ]);
 
   const { code, all } = await running.ended;
-  const [record] = recordsIn(phase);
+  const [record] = runsIn(path.join(out, phase));
   expect([code, record.status, record.verdict, record.errors], all).toEqual([
     codes[signal],
     'interrupted',
