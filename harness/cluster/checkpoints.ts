@@ -126,7 +126,8 @@ export async function saveCheckpoint(
       await copyVolume(host, machines.pool, disk.from, volumeXml(disk));
     }
   } else {
-    const files = guests.flatMap((guest) => guest.disks.map((_, index) => `${draft}/../${diskFile(guest, index)}`));
+    const disksDir = disksDirOf(hypervisor.dataDir, layout);
+    const files = guests.flatMap((guest) => guest.disks.map((_, index) => `${disksDir}/${diskFile(guest, index)}`));
     await all(files.map((file) => host.run(['cp', '--reflink=auto', file, draft], { signal, timeoutMs: HOUR })));
   }
   await host.run(['mv', '-T', draft, checkpointDir(hypervisor, name)]);
@@ -145,9 +146,12 @@ async function flushGuests(hypervisor: Hypervisor, cluster: ClusterState, signal
   signal.throwIfAborted();
 }
 
-/** A checkpoint belongs to its cluster until it is whole, so that the cluster's teardown removes a half-made one. */
-const draftDir = ({ dataDir }: Hypervisor, { layout }: ClusterState): string =>
-  `${disksDirOf(dataDir, layout)}/checkpoint`;
+/**
+ * A checkpoint belongs to its cluster until it is whole, so that the cluster's teardown removes a half-made one. It is
+ * not among the disks, since a move from a filesystem of their own could stop half way.
+ */
+const draftDir = (hypervisor: Hypervisor, { name, layout }: ClusterState): string =>
+  `${clusterDir(hypervisor, name)}/checkpoint-${layout.owner}`;
 
 export function discardDraft(hypervisor: Hypervisor, cluster: ClusterState): Promise<void> {
   return removeRemains(hypervisor, draftDir(hypervisor, cluster));

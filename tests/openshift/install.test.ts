@@ -58,6 +58,17 @@ describeLab('OpenShift on a hypervisor over SSH', () => {
     expect(await lab.sh('ls ~/.virtsoak | grep -c scratch || true')).toBe('0');
   });
 
+  test('a batch keeps its releases by digest, and its pool when it is resumed', async () => {
+    const { world, topology } = await settingFor();
+    const batch = await run('repro', 'smoke', '-t', topology, '--times', '1', '--pool', 'fast');
+    const [{ command, topologyYaml }] = JSON.parse(read(batch.dir, 'batch.json')).variants;
+    const release = byDigest(world.releases.first);
+    expect([batch.code, parse(topologyYaml).cluster.release], batch.all).toEqual([3, release]);
+    expect(command.join(' ')).toContain(`--release ${release}`);
+    const resumed = await run('repro', '--resume', batch.dir);
+    expect([resumed.code, resumed.all]).toEqual([3, expect.stringContaining('no running storage pool "fast"')]);
+  });
+
   test('an install and an upgrade pass, with the journal from the ISO on and no secret kept', async () => {
     const setting = await settingFor();
     const { world } = setting;

@@ -73,7 +73,16 @@ describeLab('mishaps around a healthy cluster', () => {
     expect(await inLibvirt(lab)).toEqual(before);
   });
 
-  test('a restore that such a clock rules out leaves the cluster, which a right one then replaces', async () => {
+  test('a checkpoint that cannot be stored leaves nothing of itself, and the guests running', async () => {
+    await lab.sh('mount -t tmpfs -o ro tmpfs ~/.virtsoak/checkpoints');
+    const saved = await lab.start(['checkpoint', 'kept']).ended;
+    await lab.sh('umount ~/.virtsoak/checkpoints');
+    expect([saved.code, saved.all]).toEqual([3, expect.stringContaining('Read-only file system')]);
+    expect(await lab.sh('find ~/.virtsoak/ -name checkpoint.json')).toBe('');
+    expect((await json('ls')).clusters).toMatchObject([{ running: 2 }]);
+  });
+
+  test('a restore that a wrong clock rules out leaves the cluster, and one that can work replaces it', async () => {
     const onNode = async (...argv) => (await virtsoak('ssh', 'kept', '--', ...argv)).code;
     const saved = await lab.start(['checkpoint', 'kept']).ended;
     expect([saved.code, await onNode('touch', '/root/later')], saved.all).toEqual([0, 0]);
