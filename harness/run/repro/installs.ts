@@ -26,9 +26,12 @@ type Wanted = Pick<BuildRequest, 'topology' | 'host' | 'outDir' | 'command'>;
 
 /** The code that builds a cluster, as it was loaded, and its scripts. In a clone it changes while the version stays. */
 const installingCode = await Promise.all(
-  ['distros', 'libvirt']
-    .flatMap((folder) => [fileURLToPath(new URL(`../../${folder}`, import.meta.url)), packagePath('harness', folder)])
-    .map(filesIn),
+  [
+    ...['distros', 'libvirt'].map((folder) => fileURLToPath(new URL(`../../${folder}`, import.meta.url))),
+    packagePath('harness/distros/kubeadm/shell'),
+    packagePath('harness/distros/openshift/shell'),
+    packagePath('harness/libvirt/shell'),
+  ].map(filesIn),
 );
 
 /** Lends checkpoints of a fresh install. A checkpoint holds its subnet, so it serves one cluster at a time. */
