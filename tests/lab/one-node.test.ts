@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../harness/support/random.js';
-import { describeLab, history, json, leftovers, read, start, suite, useEmptyLab, out, virtsoak } from './lab.js';
+import { describeLab, history, json, leftovers, read, start, suite, useEmptyLab, out, virtsoak, work } from './lab.js';
 
 const etcdOnItsOwnDisk = ['--set', 'nodes.master.disks=[{size: 4GiB}, {size: 1GiB, mount: /var/lib/etcd}]'];
 const oddSeeds = [suite('odd-seeds'), '-t', 'lab-single', '--param', 'chance=0.5'];
@@ -80,6 +80,12 @@ describeLab('clusters of one node', () => {
     expect(lines.filter((line) => line.includes('"starting an etcd server"'))).toHaveLength(2);
     expect(new Set(lines).size).toBe(lines.length);
     expect(leftovers()).toEqual([]);
+  });
+
+  test('a disk that a slow shutdown has unmounted is not taken for a missing one', async () => {
+    const result = await json('run', ...work('rollSlowly'), '-t', 'lab-single', ...etcdOnItsOwnDisk);
+    expect(result.code, result.all).toBe(0);
+    expect(read(result.dir, 'evidence/master-0/journal.log')).toMatch(/Unmounted var-lib-etcd.*Finished linger/s);
   });
 
   test('repro installs once, gives the rate, and goes on after an interruption', async () => {

@@ -32,11 +32,18 @@ hardware() {
     "$vcpus" "$((memory_kib * 1024))" "${mounts#,}"
 }
 
+# This script outlives sshd in a shutdown, which unmounts the disks. In its last steps systemd does not answer.
+is_staying_up() {
+  [[ $(systemctl is-system-running 2>/dev/null) =~ ^(initializing|starting|running|degraded|maintenance)$ ]]
+}
+
 now='' before=''
 while :; do
   hardware "$@"
-  [ "$now" = "$before" ] || echo "$now"
-  before=$now
+  if [ "$now" != "$before" ] && is_staying_up; then
+    echo "$now"
+    before=$now
+  fi
   { df --block-size=1 --output=size,avail,target "$@" 2>/dev/null || true; } | while read -r size available mount; do
     [[ $size != [0-9]*[0-9] ]] ||
       printf '{"kind":"disk","mount":"%s","sizeBytes":%s,"availableBytes":%s}\n' "$mount" "$size" "$available"

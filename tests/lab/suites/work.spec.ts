@@ -3,10 +3,26 @@ import { expect, test } from 'virtsoak';
 
 const tick = 'for ((n = 1; ; n++)); do echo "$n"; sleep 0.1; done';
 
+// It runs once the disks are unmounted, for longer than the harness leaves between two looks at them.
+const linger = `[Unit]
+DefaultDependencies=no
+After=umount.target
+Before=final.target
+[Service]
+Type=oneshot
+ExecStart=sleep 7
+`;
+
 const works = {
   nothing: () => undefined,
   upgrade: ({ cluster }) => cluster.upgradeTo(cluster.upgrades[0]),
   roll: ({ cluster }) => cluster.rollNodes(),
+  async rollSlowly({ cluster }) {
+    const [node] = cluster.nodes;
+    await node.writeFile('/etc/systemd/system/linger.service', linger);
+    await node.exec(['systemctl', 'add-wants', 'final.target', 'linger.service']);
+    await cluster.rollNodes();
+  },
   soak: ({ cluster, duration }) => cluster.soak(duration ?? '10m'),
   /** Soaks while the node counts aloud in its journal. */
   async count({ cluster, duration }) {
