@@ -39,6 +39,7 @@ export type SourceName =
   | 'api'
   | 'objects'
   | 'journal'
+  | 'console'
   | 'etcd-log'
   | 'control-plane-log'
   | 'etcd'

@@ -63,6 +63,9 @@ export type SymptomName =
   | 'kernel-oops'
   | 'kernel-stall'
   | 'kernel-io-error'
+  // On a console: a step of the boot that failed, and a boot that goes no further
+  | 'boot-error'
+  | 'boot-stopped'
   // systemd's services
   | 'unit-failed'
   | 'unit-restarting'

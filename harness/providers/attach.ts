@@ -58,7 +58,7 @@ export async function topologyForKept(
 /** Hands a kept cluster back as the run found it. An interrupt ends only the wait for that to show. */
 async function handBack(
   cluster: ManagedCluster,
-  { phases }: Monitor,
+  { phases, judgement }: Monitor,
   revert: Parameters<Teardown>[0]['revert'],
   interrupt: AbortSignal,
 ): Promise<void> {
@@ -66,6 +66,8 @@ async function handBack(
   const signal = AbortSignal.timeout(10 * MINUTE * timeoutScaleOf(cluster));
   const cutShort = phases.records().some(({ type, outcome }) => type !== 'teardown' && outcome !== 'passed');
   if (!(await revert(signal)) && !(cutShort && driver.uncordonAll)) return;
+  // No wait brings back a machine that cannot boot.
+  if (judgement().checks.some(({ id, verdict }) => id === 'boot-failed' && verdict === 'fail')) return;
   await driver.uncordonAll?.(signal);
   await driver.waitUntilReady(scopeOf(signal, interrupt).signal).catch((error: unknown) => {
     if (!interrupt.aborted) throw error;
@@ -103,7 +105,7 @@ export async function attachProvider(
       const cluster = await opening;
       opened(cluster);
       await adopt(monitor, cluster);
-      monitor.recorder.start(sourcesOf(cluster, 'start', 'early'));
+      monitor.recorder.start(sourcesOf(cluster, 'now', 'early'));
       return cluster;
     });
   const acquire: Provider['acquire'] = async (acquisition) =>

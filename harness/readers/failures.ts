@@ -84,6 +84,17 @@ function kernelErrorIn(message: string): Symptom | undefined {
   return signal && { signal, detail: clip(detail) };
 }
 
+/** By systemd, dracut, Debian's initial RAM disk and GRUB. systemd shortens a unit's name to fit the line. */
+const bootStopped =
+  /Reached target .*Emergency Mode|^(?:Entering|You are in) emergency mode|Freezing execution|Dropping to a shell!|requires a manual fsck|^Entering rescue mode|Failed to boot both default/;
+const bootError = /^\[(?:FAILED|DEPEND| TIME )\] |\bIgnition failed: |\bignition\[\d+\]: .*\bfailed\b|^error: /;
+
+/** A console has the kernel's messages, and those of each program that takes part in the boot. */
+function consoleErrorIn(message: string): Symptom | undefined {
+  if (bootStopped.test(message)) return { signal: 'boot-stopped', detail: clip(message) };
+  return bootError.test(message) ? { signal: 'boot-error', detail: clip(message) } : kernelErrorIn(message);
+}
+
 const service = String.raw`([\w@:.\\-]+\.service)`;
 const serviceStates: readonly (readonly [SymptomName, RegExp])[] = [
   ['unit-failed', new RegExp(String.raw`^${service}: (?:Failed|Job \S+ failed) with result '`)],
@@ -108,7 +119,10 @@ function serviceStateIn(message: string): Symptom | undefined {
 /** `unit` is empty where the line does not say whose it is. */
 export function failureIn(message: string, unit: string): Symptom | undefined {
   const from = (name: string): boolean => unit === name || unit === '';
-  const reported = (from('kernel') && kernelErrorIn(message)) || (from('systemd') && serviceStateIn(message));
+  const reported =
+    (unit === 'console' && consoleErrorIn(message)) ||
+    (from('kernel') && kernelErrorIn(message)) ||
+    (from('systemd') && serviceStateIn(message));
   if (reported) return reported;
   const crash = unit === 'kernel' ? undefined : crashIn(message);
   if (!crash) return undefined;

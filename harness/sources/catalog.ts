@@ -37,8 +37,8 @@ const definitions = [
   prometheusSource,
 ];
 
-const available = (has: (need: Capability) => boolean): SourceDefinition[] =>
-  definitions.filter(({ needs }) => needs.every(has));
+const available = (plan: Plan, has: (need: Capability) => boolean): SourceDefinition[] =>
+  definitions.filter((each) => each.needs.every(has) && (each.suits?.(plan) ?? true));
 
 /** The sources that suit a cluster, and that start at one of these turns. */
 export const sourcesOf = (
@@ -46,7 +46,7 @@ export const sourcesOf = (
   from: 'start' | 'now',
   ...turns: ('early' | 'usual' | 'late')[]
 ): Source[] =>
-  available((need) => cluster[need] !== undefined)
+  available(cluster.plan, (need) => cluster[need] !== undefined)
     .filter(({ starts }) => turns.includes(starts ?? 'usual'))
     .flatMap((definition) => definition.open(cluster, from));
 
@@ -61,7 +61,7 @@ export function clusterObservation(plan: Plan, capabilities: readonly Capability
       const { name, role, vcpus, memoryBytes } = node;
       return isBuilt ? { name, role, vcpus, memoryBytes, mounts: mountsOf(plan, node) } : { name, role };
     }),
-    sources: available((need) => capabilities.includes(need)).flatMap(({ names }) => names),
+    sources: available(plan, (need) => capabilities.includes(need)).flatMap(({ names }) => names),
     ...(timeScale > 1 && { timeScale }),
   };
 }

@@ -5,6 +5,7 @@ import { ContactError, type Host } from '../host/host.js';
 import { HarnessError, isTransient, messageOf } from '../support/errors.js';
 import { retry } from '../support/retry.js';
 import { SECOND } from '../support/units.js';
+import type { Plan } from '../topology/types.js';
 import { sleep, TimeoutError } from '../support/wait.js';
 
 export interface SourceContext extends RunContext {
@@ -19,6 +20,8 @@ export interface SourceDefinition {
   /** The names under which it records gaps, by which checks ask for it. */
   readonly names: readonly SourceName[];
   readonly needs: readonly Capability[];
+  /** Whether a cluster that has those has this too. */
+  suits?(plan: Plan): boolean;
   /** `early` is before the guests start. `late` is after the others have made contact, so that no test waits for it. */
   readonly starts?: 'early' | 'late';
   /** Logs are read from their start in a new cluster, and from now in one that has a past. */

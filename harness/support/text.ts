@@ -2,7 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 
 /** Text from a cluster or a user, with nothing left in it that a terminal would obey. Keeps tabs and line feeds. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text)
+  // systemd separates the parts of a colour with colons, which Node does not know.
+  return stripVTControlCharacters(text.replace(/\p{Cc}\[[\d;]*:[\d:;]*m/gu, ''))
     .replace(/\r\n/g, '\n')
     .replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }

@@ -75,8 +75,10 @@ systemctl --quiet disable podman-auto-update podman-restart podman podman-clean-
 # The disk is larger than its image, so the backup of its partition table is not yet at its end.
 config /initrd/etc/systemd/system/ignition-disks.service.d/gpt.conf <<'UNIT'
 [Service]
-ExecStartPre=/bin/sh -c 'udevadm settle; [ ! -e /dev/disk/by-partlabel/root ] || sgdisk --move-second-header /dev/vda'
+ExecStartPre=/bin/sh -c 'udevadm settle; [ ! -e /dev/disk/by-partlabel/root ] || sgdisk --move-second-header /dev/vda; udevadm settle'
 UNIT
+# udev reads a table again some time after it was written. The root partition would then be gone as it is mounted.
+config /initrd/etc/udev/rules.d/90-nowatch.rules <<<'KERNEL=="vda", OPTIONS:="nowatch"'
 ln -s /dev/null /initrd/etc/systemd/system/systemd-vconsole-setup.service
 ln -s ../run/systemd/resolve/resolv.conf /initrd/etc/resolv.conf
 # The ISO cannot be written to, and the disk is mounted so that it can.

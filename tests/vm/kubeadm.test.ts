@@ -37,13 +37,22 @@ describeLab('kubeadm in emulated virtual machines', () => {
     expect(types.stdout).toBe('xfs\next2/ext3\n');
   });
 
-  test('a restore brings back what each disk held at the checkpoint, flushed or not', async () => {
-    const files = ['/root/mark', '/srv/mark', '/mnt/slow/mark'];
+  const files = ['/root/mark', '/srv/mark', '/mnt/slow/mark'];
+  test('a checkpoint is taken between two writes to each disk', async () => {
     const mark = (text) => virtsoak('ssh', 'lab-vm', '--', 'sh', '-c', `echo ${text} | tee ${files.join(' ')}`);
     await mark('before');
     const saved = await virtsoak('checkpoint', 'lab-vm', '--name', 'marked');
     expect(saved.code, saved.all).toBe(0);
     await mark('after');
+  });
+
+  test('a node whose next boot ends in the emergency shell fails boot-failed, which quotes the cause', async () => {
+    const run = await json('run', suite('unbootable'), '--cluster', 'lab-vm');
+    expect([run.code, failedChecks(run)], run.all).toEqual([1, ['boot-failed']]);
+    expect(run.all).toMatch(/node\/master-0 did not finish booting\n.*console: .*Failed to mount .*\/mnt\/broken/);
+  });
+
+  test('a restore brings back what each disk held at the checkpoint, flushed or not', async () => {
     const restored = await virtsoak('restore', 'marked');
     expect(restored.code, restored.all).toBe(0);
     expect((await virtsoak('ssh', 'lab-vm', '--', 'cat', ...files)).stdout).toBe('before\n'.repeat(3));

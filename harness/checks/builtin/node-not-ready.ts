@@ -20,7 +20,7 @@ export default defineCheck({
   },
   needs: ['objects/nodes'],
   reads: ['nodes', 'events', 'intervals', 'kubelet-log'],
-  causes: ['cert-expired', 'disk-pressure', 'oom-killed', 'api-unavailable'],
+  causes: ['boot-failed', 'kernel-error', 'cert-expired', 'disk-pressure', 'oom-killed', 'api-unavailable'],
   start({ limits, runState, track }) {
     /** Nodes that saved evidence shows to be rebooting for an update, or joining. */
     const expected = new Set<string>();
