@@ -85,7 +85,7 @@ export function withExternalFlags(command: Command, instead: string[]): Command 
   return command
     .addOption(new Option('--kubeconfig <file>', 'use a cluster that something else built').conflicts(instead))
     .option('--disrupt', 'let the suite drain and reboot the nodes of that cluster')
-    .option('--allow-writes', 'probe its API with writes to one ConfigMap, and check that none is lost')
+    .option('--allow-writes', 'probe its API with writes, check that none is lost, and let a soak have a load')
     .option('--node-ssh <user>', "also read its nodes' journals, etcd and disks over SSH, through --host if given")
     .hook('preAction', () => {
       const { kubeconfig, disrupt, allowWrites, nodeSsh } = command.opts<ExternalFlags>();

@@ -5,7 +5,7 @@ import { pattern, withExternalFlags, withSuiteFlags } from './flags.js';
 export const run: DefineCommand = (program, exitWith) => {
   const command = withSuiteFlags(withTopologyFlags(program.command('run'), { required: false }))
     .description('build a cluster, run a suite on it, judge it, report and tear down')
-    .argument('<suite>', 'smoke, upgrade, soak, exec, console, bugs/NAME, or the path of your own')
+    .argument('<suite>', 'smoke, upgrade, soak, chaos, exec, console, bugs/NAME, or the path of your own')
     .option('--cluster <name>', 'use a cluster that `up` kept, and leave it there');
   withExternalFlags(command, ['cluster'])
     .option('--grep <pattern>', 'run only the tests whose names match this regular expression', pattern)

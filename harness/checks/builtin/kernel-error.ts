@@ -20,7 +20,9 @@ export default defineCheck({
   needs: ['journal'],
   reads: ['kernel-log'],
   skip: skipWithoutCrashes,
-  start({ limits, runState, track }) {
+  start({ limits, runState, track, skipWhile }) {
+    const isContainer = (): boolean => runState.isBuilt && !runState.cluster?.sources.includes('console');
+    skipWhile(() => (isContainer() ? 'a container has no kernel log' : undefined));
     const excuses = createExcuses(runState);
     const errors = track({
       data: () => ({ firsts: new Map<string, string | undefined>(), why: undefined as string | undefined }),

@@ -142,7 +142,7 @@ export const subjects: { readonly [Name in keyof Observed]: SubjectKind<Observed
     };
   }),
   disk: from('disk', { needs: ['disk'], reads: [], skip: onlyRuns }, ({ node, mount, sizeBytes, availableBytes }) => ({
-    subject: `disk/${node}:${mount}`,
+    subject: `disk/${node}${mount}`,
     resolveTimeoutMs: MINUTE,
     onlyNode: node,
     shown: { node, mount, sizeBytes, availableBytes },

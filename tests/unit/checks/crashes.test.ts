@@ -9,7 +9,7 @@ const ids = ['process-crashed', 'kernel-error', 'unit-failed'];
 function following(options) {
   const run = play(options);
   const [cluster] = run.history;
-  run.emit({ ...cluster, sources: [...new Set([...cluster.sources, 'control-plane-log'])] });
+  run.emit({ ...cluster, sources: [...new Set([...cluster.sources, 'control-plane-log', 'console'])] });
   run.gap('control-plane-log/master-0', 'closed');
   run.say = (unit, message, node = 'master-0', at = run.now) =>
     run.emit(...parse([{ at, node, unit, message, origin: { source: 'log', text: message } }]));
@@ -36,6 +36,12 @@ it('skips the checks for a run that did not follow the logs of the control plane
   expect(ids.map((id) => run.check(id).verdict)).toEqual(['pass', 'pass', 'pass']);
   run.emit({ ...run.history[0], at: run.now, sources: ['api', 'journal'] });
   expect([...ids, 'log-errors'].map((id) => run.check(id).verdict)).toEqual(Array(4).fill('skipped'));
+});
+
+it('does not pass kernel-error for containers, which have no kernel log', () => {
+  const run = following();
+  run.emit({ ...run.history[0], at: run.now, sources: ['journal', 'control-plane-log', 'load'] });
+  expect(ids.map((id) => run.check(id).verdict)).toEqual(['pass', 'skipped', 'pass']);
 });
 
 describe('process-crashed', () => {

@@ -155,7 +155,7 @@ describe('subjects', () => {
       'disk',
       { kind: 'disk', node: 'n', mount: '/var', sizeBytes: 9, availableBytes: 1 },
       (it) => it.availableBytes < 2,
-      'disk/n:/var',
+      'disk/n/var',
     ],
     ['measurement', { kind: 'measure', name: 'lag', value: 9 }, (it) => it.value > 5, 'measurement/lag'],
   ])('a %s can fail', (subject, observation, condition, name) => {
