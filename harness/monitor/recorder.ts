@@ -19,6 +19,8 @@ export interface Recorder {
   readonly log: RunContext['log'];
   readonly now: () => number;
   start(sources: readonly Source[]): void;
+  /** Whether a source is out of contact, or is still reading what it missed. */
+  hasGaps(): boolean;
   /** Gives the sources a moment to make first contact. One that has not by then is for the checks to weigh. */
   inContact(signal: AbortSignal): Promise<void>;
   /** Stops the sources, once each has read what its log still holds. */
@@ -92,6 +94,7 @@ export function createRecorder({ runDir, evidence, rules, say = ignore, observe,
       for (const source of sources)
         running.push(source({ signal: stop.signal, say, now, emit, log, onPhase }).catch(broke));
     },
+    hasGaps: () => openGaps.size > 0,
     async inContact(signal) {
       const end = now() + 10 * SECOND;
       while (openGaps.size > 0 && now() < end) await sleep(50, signal);

@@ -49,6 +49,11 @@ export function callHook({ call }: Worker, hook: HookId | undefined): NodeHook |
 export const blamesCluster = async (cluster: Cluster | undefined, error: unknown): Promise<boolean> =>
   error instanceof HookError || isClusterFault(cluster?.hypervisor, error);
 
+/** A source that is still reading a long log may yet decide a check. It gets the usual allowance for a gap. */
+const catchUpMs = 2 * MINUTE;
+const isUndecided = (checks: readonly CheckResult[]): boolean =>
+  checks.some(({ verdict }) => verdict === 'unknown') && checks.every(({ verdict }) => verdict !== 'fail');
+
 /** Does what one of a suite's workers asks. */
 export function handlersFor({ cluster, faults, monitor, targetCheck }: Served, worker: Worker): ClusterHandlers {
   const { driver } = cluster;
@@ -134,9 +139,12 @@ export function handlersFor({ cluster, faults, monitor, targetCheck }: Served, w
       return evidence.copy(`suite/${name}`, Readable.from(Buffer.from(base64, 'base64')), signal);
     },
     tolerate: ({ check, state }) => recorder.emit({ kind: 'tolerate', check: checkNamed(check).id, state }),
-    checkFailures(ids) {
+    async checkFailures(ids) {
       const meant = ids.length > 0 ? ids : targetCheck === undefined ? undefined : [targetCheck];
-      const checks = meant?.map(checkNamed) ?? monitor.judgement().checks;
+      const look = (): readonly CheckResult[] => meant?.map(checkNamed) ?? monitor.judgement().checks;
+      const end = recorder.now() + catchUpMs;
+      while (recorder.hasGaps() && isUndecided(look()) && recorder.now() < end) await sleep(SECOND / 2, signal);
+      const checks = look();
       const failures = checks.flatMap(({ id, findings }) =>
         findings.filter(({ severity }) => severity === 'fail').map((finding) => describeFinding(id, finding)),
       );
