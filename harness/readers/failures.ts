@@ -87,7 +87,8 @@ function kernelErrorIn(message: string): Symptom | undefined {
 /** By systemd, dracut, Debian's initial RAM disk and GRUB. systemd shortens a unit's name to fit the line. */
 const bootStopped =
   /Reached target .*Emergency Mode|^(?:Entering|You are in) emergency mode|Freezing execution|Dropping to a shell!|requires a manual fsck|^Entering rescue mode|Failed to boot both default/;
-const bootError = /^\[(?:FAILED|DEPEND| TIME )\] |\bIgnition failed: |\bignition\[\d+\]: .*\bfailed\b|^error: /;
+const bootError =
+  /^\[(?:FAILED|DEPEND| TIME )\] (?!Failed (?:unmounting|to unmount))|\bIgnition failed: |\bignition\[\d+\]: .*\bfailed\b|^error: /;
 
 /** A console has the kernel's messages, and those of each program that takes part in the boot. */
 function consoleErrorIn(message: string): Symptom | undefined {

@@ -16,6 +16,13 @@ describeLab('kubeadm in emulated virtual machines', () => {
   afterAll(() => virtsoak('down', 'lab-vm', '--force'));
   const look = () => json('run', suite('look'), '--cluster', 'lab-vm', '--param', 'device=/dev/vdb');
 
+  test('a node whose boot ends in the emergency shell fails boot-failed, which quotes the cause', async () => {
+    const run = await json('run', suite('unbootable'), '-t', 'lab-vm');
+    expect([run.code, failedChecks(run)], run.all).toEqual([1, ['boot-failed']]);
+    const [{ subject, details }] = run.checks.find(({ id }) => id === 'boot-failed').findings;
+    expect([subject, details[0]]).toEqual(['node/master-0', expect.stringMatching(/Failed to mount .*\/mnt\/broken/)]);
+  });
+
   test('a node with etcd on a second disk becomes Ready, with each bus and partition as declared', async () => {
     const up = await virtsoak('up', '-t', 'lab-vm', ...layout);
     expect(up.code, up.all).toBe(0);
@@ -37,22 +44,13 @@ describeLab('kubeadm in emulated virtual machines', () => {
     expect(types.stdout).toBe('xfs\next2/ext3\n');
   });
 
-  const files = ['/root/mark', '/srv/mark', '/mnt/slow/mark'];
-  test('a checkpoint is taken between two writes to each disk', async () => {
+  test('a restore brings back what each disk held at the checkpoint, flushed or not', async () => {
+    const files = ['/root/mark', '/srv/mark', '/mnt/slow/mark'];
     const mark = (text) => virtsoak('ssh', 'lab-vm', '--', 'sh', '-c', `echo ${text} | tee ${files.join(' ')}`);
     await mark('before');
     const saved = await virtsoak('checkpoint', 'lab-vm', '--name', 'marked');
     expect(saved.code, saved.all).toBe(0);
     await mark('after');
-  });
-
-  test('a node whose next boot ends in the emergency shell fails boot-failed, which quotes the cause', async () => {
-    const run = await json('run', suite('unbootable'), '--cluster', 'lab-vm');
-    expect([run.code, failedChecks(run)], run.all).toEqual([1, ['boot-failed']]);
-    expect(run.all).toMatch(/node\/master-0 did not finish booting\n.*console: .*Failed to mount .*\/mnt\/broken/);
-  });
-
-  test('a restore brings back what each disk held at the checkpoint, flushed or not', async () => {
     const restored = await virtsoak('restore', 'marked');
     expect(restored.code, restored.all).toBe(0);
     expect((await virtsoak('ssh', 'lab-vm', '--', 'cat', ...files)).stdout).toBe('before\n'.repeat(3));

@@ -1,8 +1,12 @@
 import { test } from 'virtsoak';
 
-test('reboots a node that cannot mount all of its fstab', async ({ cluster }) => {
-  const [node] = cluster.nodes;
-  await node.exec(['sh', '-c', 'echo "none /mnt/broken nosuchfs defaults 0 0" >>/etc/fstab']);
-  const reboot = () => cluster.inject({ type: 'reboot-node', node: node.name });
-  await cluster.tolerate('etcd-quorum', () => cluster.tolerate('api-unavailable', reboot));
-});
+const mount = '[Mount]\nWhat=none\nWhere=/mnt/broken\nType=nosuchfs\n[Install]\nRequiredBy=local-fs.target\n';
+
+async function beforeKubelet(node, cluster) {
+  await node.writeFile('/etc/systemd/system/mnt-broken.mount', mount);
+  await node.exec(['systemctl', 'enable', 'mnt-broken.mount']);
+  await cluster.inject({ type: 'reboot-node', node: node.name });
+}
+test.use({ installHooks: { beforeKubelet } });
+
+test('is never reached, since a filesystem that the boot needs cannot be mounted', () => {});

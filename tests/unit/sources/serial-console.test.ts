@@ -51,6 +51,7 @@ it('quotes the errors of that boot, from before the stop and after it, as a term
   const run = await watch([
     '[FAILED] Failed to start kdump.service.\r\n',
     600,
+    '[FAILED] Failed unmounting var-log.mount.\r\n',
     `[ ***  ] A job is running\r\x1b[K[\x1b[0;1;38:5:185mDEPEND\x1b[0m]${depend.slice(8)}\r\n${emergency.slice(0, 20)}`,
     new HarnessError('the hypervisor is away'),
     `${emergency.slice(20)}\r\n${ignition}\r\n`,
