@@ -3,7 +3,7 @@
 # container and the file, whatever that is renamed to, and OFFSET is where its next line starts. With a COUNT it prints
 # that many last lines of each file.
 # Usage: container-log.sh every-SECONDS|once|COUNT FOLDER_GLOB [FILE OFFSET]...
-set -uo pipefail
+set -u
 export LC_ALL=C
 shopt -s nullglob extglob
 mode=$1 folders=$2
@@ -13,6 +13,13 @@ while [ $# -gt 1 ]; do
   offsets[$1]=$2
   shift 2
 done
+
+# A line that ends past the size is still being written, and is left for the next round. It gives the offset reached.
+# shellcheck disable=SC2016 # This is awk.
+print_lines='at + length($0) >= size { exit }
+  { at += length($0) + 1; print file, sprintf("%.0f", at), $0 }
+  END { printf "%.0f", at >"/dev/stderr" }'
+exec {out}>&1
 
 # Waiting for a line that never comes costs no process, as sleep would.
 exec {silence}<> <(:)
@@ -30,12 +37,8 @@ while :; do
     offset=${offsets[$file]:-0}
     [[ $mode != [0-9]* ]] || offset=$((size - $(head -c "$size" -- "$path" | tail -n "$mode" | wc -c)))
     if [ "$size" -gt "$offset" ]; then
-      # read fails on a line that is still being written, which leaves it for the next round.
-      while IFS= read -r line; do
-        offset=$((offset + ${#line} + 1))
-        printf '%s %s %s\n' "$file" "$offset" "$line" || exit
-      done < <(tail -c "+$((offset + 1))" -- "$path" | tr '\0' ' ')
-      offsets[$file]=$offset
+      offsets[$file]=$(tail -c "+$((offset + 1))" -- "$path" | tr '\0' ' ' |
+        awk -v file="$file" -v at="$offset" -v size="$size" "$print_lines" 2>&1 1>&"$out") || exit
     fi
   done <<<"$listing"
   [[ $mode = every-* ]] || exit 0
