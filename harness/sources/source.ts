@@ -5,8 +5,8 @@ import { ContactError, type Host } from '../host/host.js';
 import { HarnessError, isTransient, messageOf } from '../support/errors.js';
 import { retry } from '../support/retry.js';
 import { SECOND } from '../support/units.js';
-import type { Plan } from '../topology/types.js';
 import { sleep, TimeoutError } from '../support/wait.js';
+import type { Plan } from '../topology/types.js';
 
 export interface SourceContext extends RunContext {
   /** Tells `listener` of each later phase, for a source that acts on what the run does. */
