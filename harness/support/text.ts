@@ -3,7 +3,8 @@ import { stripVTControlCharacters } from 'node:util';
 /** Text from a cluster or a user, with nothing left in it that a terminal would obey. Keeps tabs and line feeds. */
 export function printable(text: string): string {
   // systemd separates the parts of a colour with colons, which Node does not know.
-  return stripVTControlCharacters(text.replace(/\p{Cc}\[[\d;]*:[\d:;]*m/gu, ''))
+  // eslint-disable-next-line no-control-regex
+  return stripVTControlCharacters(text.replace(/\x1b\[[\d;]*:[\d:;]*m/g, ''))
     .replace(/\r\n/g, '\n')
     .replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }

@@ -54,3 +54,7 @@ test.each([
   ['on a, exit 2: ls x\n  ls: no such file\n  at /suite.ts:3', 'ls: no such file'],
   ['on a, exit 1: false', 'on a, exit 1: false'],
 ])('the gist of %j is its error', (message, line) => expect(gist(message)).toBe(line));
+
+test("printable drops systemd's colours, and keeps text that only looks like one", () => {
+  expect(printable('\x1b[0;1;38:5:185mred\n[1:30m left]')).toBe('red\n[1:30m left]');
+});
