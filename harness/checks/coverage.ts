@@ -17,7 +17,7 @@ const gapsKept = 5;
 
 interface Gap {
   readonly from: Millis;
-  readonly reason: string | undefined;
+  reason: string | undefined;
   /** The part of it that neither the plan nor the cluster's own state explains. */
   ms: number;
 }
@@ -80,7 +80,7 @@ export function createCoverage(runState: RunState): Coverage {
   function observeGap({ source, subject, state, reason, filled = false, at }: GapObservation): void {
     const watch = coverageOf(source, subject);
     if (state === 'closed') close(watch, at, filled);
-    else if (watch.gap) watch.error = reason;
+    else if (watch.gap) watch.error = watch.gap.reason = reason;
     else watch.gap = { from: at, reason, ms: 0 };
   }
 

@@ -3,8 +3,7 @@ import type { AlertObservation, Millis } from '../history/observation.js';
 import type { RunContext } from '../history/run-context.js';
 import { httpGet, parseAnswer, type Endpoint } from '../kube/http.js';
 import { alertsIn, firing } from '../readers/alerts.js';
-import { messageOf, NotYetError } from '../support/errors.js';
-import { firstLine } from '../support/text.js';
+import { NotYetError } from '../support/errors.js';
 import { SECOND } from '../support/units.js';
 import { sleep } from '../support/wait.js';
 import { defineSource, pollScaleOf, repeat, trackContact, type Source } from './source.js';
@@ -85,14 +84,7 @@ function watch(
         context.emit({ kind: 'gap', source: 'alerts', subject, state: 'closed', forbidden: !answer || undefined });
       await sleep(periodMs, context.signal);
     };
-    let reason: string | undefined;
-    // A wrong address or expression is never reached at all, and its user needs to hear why.
-    const lost = (error: unknown): void => {
-      if (state === undefined && reason !== (reason = firstLine(messageOf(error))))
-        context.emit({ kind: 'gap', source: 'alerts', subject, state: 'opened', reason });
-      contact.lost(error);
-    };
-    return repeat(context, { ...contact, lost }, attempt, periodMs / 5);
+    return repeat(context, contact, attempt, periodMs / 5);
   };
 }
 

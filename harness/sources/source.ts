@@ -4,6 +4,7 @@ import type { RunContext } from '../history/run-context.js';
 import { ContactError, type Host } from '../host/host.js';
 import { HarnessError, isTransient, messageOf } from '../support/errors.js';
 import { retry } from '../support/retry.js';
+import { firstLine } from '../support/text.js';
 import { SECOND } from '../support/units.js';
 import { sleep, TimeoutError } from '../support/wait.js';
 import type { Plan } from '../topology/types.js';
@@ -45,19 +46,26 @@ export interface Contact {
   isLost(): boolean;
 }
 
-/** Records the gaps of one source. It starts in one, since nothing is known before first contact. */
+/**
+ * Records the gaps of one source. It starts in one, since nothing is known before first contact. Until then each new kind
+ * of error is recorded, because a source with a wrong address or login is never reached at all.
+ */
 export function trackContact({ emit, signal }: RunContext, source: SourceName, subject: string): Contact {
-  let inGap = true;
+  let [inGap, wasReached] = [true, false];
+  let lastError: string | undefined;
   emit({ kind: 'gap', source, subject, state: 'opened', reason: 'no contact yet' });
   return {
     lost(error) {
-      if (inGap || signal.aborted) return;
-      inGap = true;
-      emit({ kind: 'gap', source, subject, state: 'opened', reason: messageOf(error).split('\n')[0] });
+      const reason = firstLine(messageOf(error));
+      // Ports and durations differ from one attempt to the next.
+      const wording = reason.replace(/\d+/g, '');
+      if (signal.aborted || (inGap && (wasReached || wording === lastError))) return;
+      [inGap, lastError] = [true, wording];
+      emit({ kind: 'gap', source, subject, state: 'opened', reason });
     },
     made(filled) {
       if (inGap) emit({ kind: 'gap', source, subject, state: 'closed', filled });
-      inGap = false;
+      [inGap, wasReached] = [false, true];
     },
     isLost: () => inGap,
   };

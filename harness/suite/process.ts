@@ -48,7 +48,13 @@ export async function spawnSuite(environment: SuiteStart, accept: (socket: net.S
     // A group of its own, so that Ctrl-C reaches only the supervisor, and so that a hung worker can be killed.
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
-    env: { ...process.env, [suiteEnvironment]: JSON.stringify({ ...environment, socket, scratch, kubeconfig }) },
+    env: {
+      ...process.env,
+      // Playwright forces colour on its workers, and Node warns of having both. The supervisor strips the colours.
+      NO_COLOR: undefined,
+      NODE_DISABLE_COLORS: undefined,
+      [suiteEnvironment]: JSON.stringify({ ...environment, socket, scratch, kubeconfig }),
+    },
   });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {

@@ -92,10 +92,10 @@ test("etcd's log drops the runtime's prefix, and resumes each file at its last o
   expect(log.command('follow').slice(-6)).toEqual(['every-1', '/logs/*', '2-2.0', '50', '1-1.0', '90']);
 });
 
-test('a source starts in a gap, records each later one once, and none for being stopped', () => {
+test('a source says why it is not reached yet, records each later gap once, and none for being stopped', () => {
   const [gaps, stop] = [[], new AbortController()];
   const contact = trackContact({ emit: (gap) => gaps.push(gap), signal: stop.signal }, 'journal', 'master-0');
-  contact.lost(new Error('not booted'));
+  for (const error of ['no answer in 5s', 'no answer in 6s', 'Permission denied']) contact.lost(new Error(error));
   contact.made(false);
   contact.made(false);
   contact.lost(new Error('reset\nwith details'));
@@ -105,6 +105,8 @@ test('a source starts in a gap, records each later one once, and none for being 
   contact.lost(new Error('stopped'));
   expect(gaps).toMatchObject([
     { source: 'journal', subject: 'master-0', state: 'opened', reason: 'no contact yet' },
+    { state: 'opened', reason: 'no answer in 5s' },
+    { state: 'opened', reason: 'Permission denied' },
     { state: 'closed', filled: false },
     { state: 'opened', reason: 'reset' },
     { state: 'closed', filled: true },
