@@ -38,7 +38,7 @@ const mayImport = {
   distros: [...machines, 'workloads'],
   sources: [...machines, 'distros', 'readers', 'workloads'],
   faults: [...machines, 'distros', 'workloads'],
-  hypervisor: [...machines, 'distros', 'lab'],
+  hypervisor: [...machines, 'distros', 'faults', 'lab'],
   render: [...machines, 'distros'],
   monitor: ['checks', 'host', 'readers', 'reports', 'sources'],
   suite: [...running, 'flakes'],

@@ -96,7 +96,13 @@ export interface Capabilities {
   };
   readonly checkpoints: { readonly save: (name: string, context: Context) => Promise<void> };
   /** The libvirt host under the nodes. */
-  readonly hypervisor: { readonly host: Host; readonly layout: Layout; readonly storageDir: () => Promise<string> };
+  readonly hypervisor: {
+    readonly host: Host;
+    readonly layout: Layout;
+    readonly storageDir: () => Promise<string>;
+    /** Where active faults are noted, if the cluster would outlive a killed run. */
+    readonly faultsDir?: string;
+  };
   readonly etcd: {
     /** A glob of folders on a master. */
     readonly logs: string;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { etcdClientPort } from '../distros/etcd-client.js';
-import { readText, writeText } from '../host/files.js';
-import { defineFault, faultScript, inBackground, node, seconds } from './definition.js';
+import { writeText } from '../host/files.js';
+import { defineFault, faultScript, inBackground, node, runOn, seconds } from './definition.js';
 
 const flood = { node, perSecond: z.number().positive().max(200).default(10), duration: seconds };
 
@@ -16,19 +16,17 @@ export const floodEtcd = defineFault(flood, ['ssh'], (fault, { plan, ssh }, id) 
 
 const manifest = { node, pod: z.string().regex(/^\w[\w-]*$/), content: z.string().nullable() };
 
-export const replaceManifest = defineFault(manifest, ['ssh'], ({ node: name, pod, content }, { ssh }) => {
+export const replaceManifest = defineFault(manifest, ['ssh'], ({ node: name, pod, content }, { ssh }, id) => {
   const guest = ssh.guest(name);
-  const file = `/etc/kubernetes/manifests/${pod}.yaml`;
-  const put = (text: string | null, signal: AbortSignal): Promise<unknown> =>
-    text === null ? guest.run(['rm', '-f', file], { signal }) : writeText(guest, file, text, { mode: 0o600, signal });
-  let original: string | null | undefined;
+  const [file, saved] = [`/etc/kubernetes/manifests/${pod}.yaml`, `/etc/kubernetes/virtsoak-saved-${id}`];
   return {
     description: `${content === null ? 'removed' : 'replaced'} the ${pod} manifest on ${name}`,
     async inject(signal) {
-      const isNew = content !== null && (await guest.run(['test', '-e', file], { signal, mayFail: true })).code !== 0;
-      original = isNew ? null : await readText(guest, file, { signal });
-      await put(content, signal);
+      await guest.run(faultScript('save', file, saved), { signal });
+      await (content === null
+        ? guest.run(['rm', file], { signal })
+        : writeText(guest, file, content, { mode: 0o600, signal }));
     },
-    undo: async (signal) => original === undefined || put(original, signal),
+    undo: runOn(guest, faultScript('put_back', file, saved)),
   };
 });

@@ -6,7 +6,10 @@ import { UsageError } from '../support/errors.js';
 import { scriptCommand } from '../support/script.js';
 import { parseDuration, SECOND } from '../support/units.js';
 
-/** A fault that is ready to happen. `undo` is safe after an `inject` that failed half way. */
+/**
+ * A fault that is ready to happen. `undo` is safe after an `inject` that failed half way. It needs nothing that `inject`
+ * kept in memory, since a later command undoes what a killed run left.
+ */
 export interface Injection {
   readonly description: string;
   /** It is over once it has been injected. */
@@ -59,11 +62,11 @@ export function inBackground(
   argv: readonly string[],
   ...flags: string[]
 ): Pick<Injection, 'inject' | 'undo'> {
-  const unit = `${name}-${Date.now()}`;
+  const prefix = `virtsoak-${name}-`;
   const escaped = argv.map((word) => word.replaceAll('$', '$$$$'));
   return {
-    inject: runOn(host, ['systemd-run', '--collect', `--unit=${unit}`, ...flags, ...escaped]),
+    inject: runOn(host, ['systemd-run', '--collect', `--unit=${prefix}${Date.now()}`, ...flags, ...escaped]),
     // As a pattern, the name may match nothing: the command may have run its time.
-    undo: runOn(host, ['systemctl', 'stop', `${unit}*`]),
+    undo: runOn(host, ['systemctl', 'stop', `${prefix}*`]),
   };
 }

@@ -1,11 +1,13 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Emit, StepObservation } from '../history/observation.js';
+import type { Context } from '../support/context.js';
 import { HarnessError, messageOf, UsageError } from '../support/errors.js';
 import { sleep } from '../support/wait.js';
 import { floodEtcd, replaceManifest } from './control-plane.js';
 import type { FaultDefinition, Injection } from './definition.js';
 import { fillDisk, stallDisk } from './disks.js';
 import type { Fault } from './fault.js';
+import { ledgerOf } from './ledger.js';
 import { isolateNode, killNode, pauseNode, rebootNode } from './nodes.js';
 import { killProcess, pauseProcess, withLeader } from './processes.js';
 import { prepareRecovery } from './recovery.js';
@@ -39,6 +41,24 @@ function injectionOf(cluster: Cluster, fault: Fault, id: number): Injection {
   return injection;
 }
 
+/** One that cannot be undone is no reason to leave the others. */
+async function undoNewestFirst<Each>(faults: readonly Each[], undo: (each: Each) => Promise<void>): Promise<void> {
+  const errors: unknown[] = [];
+  for (const each of [...faults].reverse()) await undo(each).catch((error: unknown) => errors.push(error));
+  if (errors.length > 0) throw new HarnessError(errors.map(messageOf).join('\n'));
+}
+
+/** Undoes the faults that a killed run left in a kept cluster. */
+export async function undoLeftFaults(cluster: Cluster, { signal, say }: Context): Promise<void> {
+  const ledger = ledgerOf(cluster);
+  await undoNewestFirst((await ledger?.read()) ?? [], async ({ id, fault }) => {
+    const { description, undo } = injectionOf(cluster, fault, id);
+    await undo(signal);
+    await ledger?.remove(id, signal);
+    say(`fault undone: ${description}`);
+  });
+}
+
 /** The faults of one run, each recorded in the history. */
 export interface Faults {
   inject(fault: Fault, signal: AbortSignal): Promise<number>;
@@ -55,6 +75,7 @@ export interface Faults {
 
 export function createFaults(cluster: Cluster, emit: Emit): Faults {
   const active = new Map<number, (signal: AbortSignal) => Promise<void>>();
+  const ledger = ledgerOf(cluster);
   let lastId = 0;
   const undo: Faults['undo'] = async (id, signal) => {
     await active.get(id)?.(signal);
@@ -81,9 +102,11 @@ export function createFaults(cluster: Cluster, emit: Emit): Faults {
     } as const;
     active.set(id, async (stop) => {
       await injection.undo(stop);
+      await ledger?.remove(id, stop);
       emit({ ...facts, state: 'undone' });
     });
     emit({ ...facts, state: 'injected' });
+    await ledger?.add({ id, fault }, signal);
     await injection.inject(signal);
     return { ...injection, id, node };
   }
@@ -116,11 +139,7 @@ export function createFaults(cluster: Cluster, emit: Emit): Faults {
     },
     undo,
     async undoAll(signal) {
-      const ids = [...active.keys()].reverse();
-      const errors: unknown[] = [];
-      // One that cannot be undone is no reason to leave the others.
-      for (const id of ids) await undo(id, signal).catch((error: unknown) => errors.push(error));
-      if (errors.length > 0) throw new HarnessError(errors.map(messageOf).join('\n'));
+      await undoNewestFirst([...active.keys()], (id) => undo(id, signal));
       return lastId > 0;
     },
   };

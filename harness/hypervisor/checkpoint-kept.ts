@@ -5,17 +5,16 @@ import type { Context } from '../support/context.js';
 import { messageOf, UsageError } from '../support/errors.js';
 import { all } from '../support/wait.js';
 import { discardDraft, saveCheckpoint } from './checkpoints.js';
-import { connect } from './connect.js';
+import { connect, type ConnectedInfrastructure } from './connect.js';
 import type { Hypervisor } from './hypervisor.js';
-import { wasAbandoned, withLease } from './lease.js';
-import { namesIn, readState, updateState, type ClusterState } from './state.js';
+import { namesIn, updateState, type ClusterState } from './state.js';
 
 /** Has all guests run again, whether they are off, paused or running, and waits until the cluster works. */
-async function resume(
+export async function resume(
   hypervisor: Hypervisor,
   state: ClusterState,
   signal: AbortSignal,
-  uncordon = false,
+  mend?: (infra: ConnectedInfrastructure) => Promise<void>,
 ): Promise<void> {
   const infra = await connect(hypervisor, state);
   try {
@@ -24,9 +23,8 @@ async function resume(
     await discardDraft(hypervisor, state);
     try {
       await waitForGuests(infra, signal);
-      const driver = distroOf(state.plan).drive(infra);
-      if (uncordon) await driver.uncordonAll?.(signal);
-      await driver.waitUntilRestored(signal);
+      await mend?.(infra);
+      await distroOf(state.plan).drive(infra).waitUntilRestored(signal);
     } finally {
       // A cluster that was given its time and does not work is broken, and must be open to whoever looks into that.
       if (!signal.aborted) await updateState(hypervisor, state.name, { stoppedFor: undefined });
@@ -62,27 +60,4 @@ export async function checkpointAndResume(
   }
   say(`${name} is saved; waiting for ${state.name} to work again`);
   await resume(hypervisor, state, signal);
-}
-
-/**
- * The state of a cluster that is about to be used. A killed checkpoint leaves its guests off, and a killed run may leave
- * a node off, paused or cordoned. Such a cluster is brought back first, so that it is not blamed for that.
- */
-export async function readResumed(
-  hypervisor: Hypervisor,
-  name: string,
-  { signal, say }: Context,
-): Promise<ClusterState> {
-  const { stoppedFor, ...state } = await readState(hypervisor, name);
-  const isOfRun = stoppedFor === undefined;
-  if (isOfRun && !(state.kept && state.release !== null && (await wasAbandoned(hypervisor, name)))) return state;
-  await withLease(hypervisor, name, () => {
-    say(
-      isOfRun
-        ? `the last command that used ${name} was killed; starting and uncordoning its nodes`
-        : `${name} was stopped for the checkpoint ${stoppedFor}, whose command did not finish; starting it again`,
-    );
-    return resume(hypervisor, state, signal, isOfRun);
-  });
-  return state;
 }

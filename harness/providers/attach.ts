@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { timeoutScaleOf } from '../cluster/cluster.js';
 import { distroOf } from '../distros/catalog.js';
-import { readResumed } from '../hypervisor/checkpoint-kept.js';
 import type { Hypervisor, HypervisorOptions } from '../hypervisor/hypervisor.js';
 import { runningGuests } from '../hypervisor/inventory.js';
 import { takeLease } from '../hypervisor/lease.js';
-import type { ManagedCluster } from '../hypervisor/managed.js';
+import { readResumed, type ManagedCluster } from '../hypervisor/managed.js';
 import { checkClock } from '../hypervisor/preflight/host.js';
 import { refuseProblems } from '../hypervisor/preflight/result.js';
 import { readState, type ClusterState } from '../hypervisor/state.js';

@@ -158,6 +158,20 @@ describeLab('clusters of one node', () => {
       await pausing.ended;
       const next = await json('run', ...work('nothing'), '--cluster', 'lab-single');
       expect([next.code, next.stderr], next.all).toEqual([0, expect.stringContaining('was killed; starting')]);
+      expect(next.stderr.match(/fault undone/g)).toHaveLength(5);
+      const files = await virtsoak(
+        'ssh',
+        'lab-single',
+        '--',
+        'ls',
+        '/',
+        '/etc/kubernetes',
+        '/etc/kubernetes/manifests',
+      );
+      expect(files.stdout.match(/virtsoak-.*|kube-scheduler.yaml/g)).toEqual(['kube-scheduler.yaml']);
+      expect((await virtsoak('shell', 'lab-single', '--', 'kubectl', 'get', 'pdb', '-A')).stdout).not.toContain(
+        'hold-',
+      );
 
       const swap = 'cat /sys/fs/cgroup/memory/memory.swappiness 2>/dev/null || echo 0';
       expect((await virtsoak('ssh', 'lab-single', '--', 'sh', '-c', swap)).stdout.trim()).toBe('0');

@@ -40,6 +40,30 @@ throttle() {
   fi
 }
 
+# An empty folder stands for a file that was not there. The copy must outlast a power cut.
+save() {
+  local file=$1 saved=$2
+  rm -rf "$saved" "$saved.new"
+  mkdir "$saved.new"
+  [ ! -e "$file" ] || cp -a "$file" "$saved.new/file"
+  find "$saved.new" -exec sync {} +
+  mv -T "$saved.new" "$saved"
+}
+
+put_back() {
+  local file=$1 saved=$2
+  [ -d "$saved" ] || return 0
+  # A link, so that the copy is still there if this is cut short and run again.
+  if [ -e "$saved/file" ]; then
+    ln -f "$saved/file" "$saved/link"
+    [ "$saved/link" -ef "$file" ] || mv -T "$saved/link" "$file"
+  else
+    rm -f "$file"
+  fi
+  mv -T "$saved" "$saved.new"
+  rm -r "$saved.new"
+}
+
 flood() {
   local address=$1 port=$2 pause=$3
   while :; do

@@ -33,7 +33,12 @@ const works = {
     await node.exec(['sh', '-c', 'systemctl stop tick && journalctl --sync']);
   },
   async pauseForGood({ cluster }) {
-    await cluster.inject({ type: 'pause-node', node: cluster.nodes[0].name });
+    const node = cluster.nodes[0].name;
+    await cluster.inject({ type: 'hold-drain', node });
+    await cluster.inject({ type: 'fill-disk', node, leave: '3GiB' });
+    await cluster.inject({ type: 'replace-manifest', node, pod: 'kube-scheduler', content: null });
+    await cluster.inject({ type: 'pause-process', node, process: 'kubelet' });
+    await cluster.inject({ type: 'pause-node', node });
     console.log('paused for good');
     await cluster.soak('10m');
   },

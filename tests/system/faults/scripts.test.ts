@@ -18,7 +18,7 @@ start() { ./"$1" -c 'sleep 600; :' "\${@:2}" & until_so "[ \\$(cat /proc/$!/comm
 async function inGuest(commands) {
   const cwd = tempFolder();
   for (const name of ['etcd', 'crio', 'containerd-shim']) copyFileSync('/bin/sh', path.join(cwd, name));
-  for (const name of ['process', 'stress']) {
+  for (const name of ['fault', 'process', 'stress']) {
     const command = shellLine(scriptCommand(`harness/faults/shell/${name}.sh`));
     writeFileSync(path.join(cwd, name), `#!/bin/bash\nexec ${command} "$@"\n`, { mode: 0o755 });
   }
@@ -68,6 +68,17 @@ describe.runIf(process.platform === 'linux')('in a guest', () => {
       wait $fault || true
       state $runtime`);
     expect(lines.join('')).toMatch(/^[SR][SR]$/);
+  });
+
+  test.each([
+    ['echo old >m; ./fault save m s; echo new >m', 'old'],
+    ['echo old >m; ./fault save m s; rm m', 'old'],
+    ['echo old >m; ./fault save m s', 'old'],
+    ['echo old >m', 'old'],
+    ['./fault save m s; echo new >m', 'none'],
+  ])('after `%s` a manifest is put back as %s, also twice', async (commands, content) => {
+    const undo = './fault put_back m s; cat m || echo none';
+    expect(await inGuest(`${commands}; ${undo}; ${undo}; echo s*`)).toEqual([content, content, 'stress']);
   });
 
   test('the loops that take the CPUs end by themselves', async () => {

@@ -25,7 +25,11 @@ const suite = `import { writeFileSync } from 'node:fs';
 test('the line of a Job that failed is on the terminal, in JUnit and on the first screen, with --kubeconfig', async () => {
   const cwd = tempFolder();
   writeFileSync(path.join(cwd, 'migrate.spec.ts'), suite);
-  const run = await runOnStandIn(cwd, ['./migrate.spec.ts', '--param', `password=${secret}`], { JOB_PRINTS: fatal });
+  const run = await runOnStandIn(cwd, ['./migrate.spec.ts', '--param', `password=${secret}`], {
+    JOB_PRINTS: fatal,
+    NO_COLOR: '1',
+  });
+  expect(run.text()).not.toContain('NO_COLOR');
   expect(run.exitCode, run.text()).toBe(1);
   const story = new RegExp(
     `in step deploy > wait for the job[^]*shop/migrate-x7k2p[^]*code 7[^]*${fatal}[^]*BackoffLimitExceeded`,
