@@ -1,5 +1,5 @@
 import type { CheckResult, Finding } from '../history/judgement.js';
-import { createStarvation, type Starvation } from '../history/starvation.js';
+import { createContention, createStarvation, type Starvation } from '../history/starvation.js';
 import type { Evaluator } from './evaluator.js';
 import { findingsKept } from './runner.js';
 
@@ -21,9 +21,10 @@ const ofTime = [
 
 /**
  * Has an evaluator give `unknown` for trouble during most of which other work starved the hypervisor. Trouble that outlasts
- * the load comes to fail, and load that comes later takes no failure back.
+ * the load comes to fail, and load that comes later takes no failure back. A failure under less load than that names the load.
  */
 export function allowForStarvation(evaluator: Evaluator, starvation: Starvation = createStarvation()): Evaluator {
+  const contention = createContention();
   const firm = new Set<string>();
   let now = -Infinity;
   const keyOf = (id: string, { subject, from }: Finding): string => [id, subject, from].join('\n');
@@ -33,10 +34,13 @@ export function allowForStarvation(evaluator: Evaluator, starvation: Starvation 
     let reason: string | undefined;
     const findings = check.findings.map((finding): Finding => {
       const { severity, from, to } = finding;
-      if (severity !== 'fail' || from === null || firm.has(keyOf(check.id, finding))) return finding;
-      const likelyCause = starvation.during(Date.parse(from), to === null ? now : Date.parse(to));
-      reason ??= likelyCause;
-      return likelyCause === undefined ? finding : { ...finding, severity: 'warn', likelyCause };
+      if (severity !== 'fail' || from === null) return finding;
+      const span = [Date.parse(from), to === null ? now : Date.parse(to)] as const;
+      const excuse = firm.has(keyOf(check.id, finding)) ? undefined : starvation.during(...span);
+      reason ??= excuse;
+      if (excuse !== undefined) return { ...finding, severity: 'warn', likelyCause: excuse };
+      const likelyCause = finding.likelyCause ?? contention.during(...span);
+      return likelyCause === undefined ? finding : { ...finding, likelyCause };
     });
     if (findings.some(({ severity }) => severity === 'fail')) return { ...check, findings };
     // Failures that were left out cannot be weighed.
@@ -57,7 +61,9 @@ export function allowForStarvation(evaluator: Evaluator, starvation: Starvation 
     observe(observation) {
       evaluator.observe(observation);
       now = Math.max(now, observation.at);
-      if (observation.kind !== 'load' || !starvation.observe(observation)) return;
+      if (observation.kind !== 'load') return;
+      contention.observe(observation);
+      if (!starvation.observe(observation)) return;
       for (const { id, findings } of judgement().checks) {
         for (const finding of findings) if (finding.severity === 'fail') firm.add(keyOf(id, finding));
       }

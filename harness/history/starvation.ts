@@ -12,6 +12,15 @@ export function isStarved({ cpus, cpu }: LoadObservation): boolean {
   return idle <= 0.1 * cpus && others + stolen >= 0.6 * cpus && queue > 2 * cpus;
 }
 
+/**
+ * Whether other work took a good part of CPUs that the cluster was waiting for. That is too little to excuse a failure.
+ * `nice` makes no difference, since it only ranks the tasks of one cgroup or session.
+ */
+function isContended({ cpus, cpu }: LoadObservation): boolean {
+  if (cpu === undefined || cpu.cluster >= 0.9 * cpu.vcpus) return false;
+  return cpu.idle <= 0.1 * cpus && cpu.others + cpu.stolen >= 0.3 * cpus && cpu.runnable > 2 * cpus;
+}
+
 /** When the hypervisor was starved in a run. */
 export interface Starvation {
   /** Says whether this sample was starved. */
@@ -24,10 +33,10 @@ export interface Starvation {
   explains(from: Millis, to: Millis): string | undefined;
 }
 
-const lead = 'other work starved the hypervisor';
+const starvedLead = 'other work starved the hypervisor';
 
 /** Whether the reason that something has no verdict is one that `during` gave. */
-export const blamesStarvation = (reason = ''): boolean => reason.includes(lead);
+export const blamesStarvation = (reason = ''): boolean => reason.includes(starvedLead);
 
 const figures = ['cluster', 'others', 'stolen', 'runnable'] as const satisfies (keyof CpuUse)[];
 
@@ -45,7 +54,12 @@ const holdsMs = MINUTE;
  */
 const recovery = { leastMs: 10 * SECOND, mostMs: 2 * MINUTE };
 
-export function createStarvation(): Starvation {
+export const createStarvation = (): Starvation => spellsOf(isStarved, starvedLead);
+
+export const createContention = (): Starvation =>
+  spellsOf(isContended, "other work competed for the hypervisor's CPUs");
+
+function spellsOf(holds: (load: LoadObservation) => boolean, lead: string): Starvation {
   const spells: Spell[] = [];
   let latest: LoadObservation | undefined;
   return {
@@ -54,7 +68,7 @@ export function createStarvation(): Starvation {
       const { at, cpu } = load;
       const previousAt = latest?.at ?? -Infinity;
       latest = load;
-      if (!cpu || !isStarved(load)) return false;
+      if (!cpu || !holds(load)) return false;
       const from = Math.max(previousAt, at - 2 * cpu.overMs);
       const last = spells.at(-1);
       // Samples are joined so that days of them take little room, but only so far that the figures stay local.

@@ -200,6 +200,16 @@ describe('checks', () => {
     ],
   ])('an outage %s fails', ([, parts]) => expect(judged(parts).verdict).toBe('fail'));
 
+  const build = { ...starved, cluster: 0.92, others: 0.84, niced: 0.72, stolen: 0.21, runnable: 62 };
+  test.for([
+    ['a build under nice', build, expect.stringMatching(/^other work competed .* it took 1.1 of 2 CPUs/)],
+    ['a build that leaves CPU idle', { ...build, cluster: 0.4, idle: 0.5 }, undefined],
+    ['its own load', selfMade, undefined],
+  ])('an outage beside %s fails, and names other work only if the cluster had to wait for it', ([, cpu, cause]) => {
+    const { verdict, findings } = judged([[cpu, 60, 'timeout']]).checks.find(({ id }) => id === 'api-unavailable');
+    expect([verdict, findings[0].likelyCause]).toEqual(['fail', cause]);
+  });
+
   test.for([
     [starved, 'timeout', expect.stringMatching(`^api-unavailable is unknown: .*${figures}`), 1],
     [selfMade, 'timeout', true, 0],
