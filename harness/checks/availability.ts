@@ -27,6 +27,13 @@ export function startsCounting(observation: Observation, states: ProbeStates): b
 
 export const isHandedOver = (runState: RunState): boolean => !runState.settingUp && !runState.phase('workload');
 
+/** An outage begins when its first request is sent. This is how much of it had passed when `result` told of it. */
+export function unseenMs(result: Observation, countedTo: Millis, runState: RunState): number {
+  if (result.kind !== 'probe' && (result.kind !== 'api-probe' || result.ok)) return 0;
+  const { at, tookMs = 0 } = result;
+  return Math.max(0, at - Math.max(runState.failingSince({ at, tookMs }), countedTo));
+}
+
 interface Tally {
   readonly states: ProbeStates;
   isCounting: boolean;
@@ -35,6 +42,9 @@ interface Tally {
   outages: number;
   /** How long the present outage has lasted. */
   openMs?: number;
+  countedTo: Millis;
+  /** What the latest results add, if they begin an outage. */
+  unseenMs: number;
 }
 
 /** The time for which each probe failed or was slow, since the cluster was handed over. */
@@ -53,14 +63,17 @@ export function createAvailability(runState: RunState): Availability {
     elapse(to) {
       if (!isHandedOver(runState)) return;
       for (const tally of tallies.values()) {
+        const ms = to - runState.now + tally.unseenMs;
+        tally.unseenMs = 0;
         const isOk = [...tally.states.values()].every(({ state }) => state === 'ok');
         if (isOk || !tally.isCounting || !isDown(tally.states, runState)) {
           tally.openMs = undefined;
           continue;
         }
         if (tally.openMs === undefined) tally.outages += 1;
-        tally.openMs = (tally.openMs ?? 0) + to - runState.now;
-        tally.ms += to - runState.now;
+        tally.openMs = (tally.openMs ?? 0) + ms;
+        tally.ms += ms;
+        tally.countedTo = to;
         tally.longestMs = Math.max(tally.longestMs, tally.openMs);
       }
     },
@@ -82,11 +95,15 @@ export function createAvailability(runState: RunState): Availability {
         ms: 0,
         longestMs: 0,
         outages: 0,
+        countedTo: -Infinity,
+        unseenMs: 0,
         isCounting: hasWorked || Object.hasOwn(builtinProbes, name),
       };
       tallies.set(name, tally);
       tally.states.set(`${node} ${peer}`, { node, peer, state });
       tally.isCounting ||= startsCounting(observation, tally.states);
+      if (isHandedOver(runState))
+        tally.unseenMs = Math.max(tally.unseenMs, unseenMs(observation, tally.countedTo, runState));
     },
     disruption: () =>
       [...tallies].map(([name, { ms, longestMs, outages }]) => ({

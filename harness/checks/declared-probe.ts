@@ -1,6 +1,6 @@
 import type { Observation } from '../history/observation.js';
 import { formatDuration, MINUTE } from '../support/units.js';
-import { isDown, isHandedOver, startsCounting, type ProbeStates } from './availability.js';
+import { isDown, isHandedOver, startsCounting, unseenMs, type ProbeStates } from './availability.js';
 import { defineCheck, type Check } from './check.js';
 import type { Incident } from './incident.js';
 import { detail, remember } from './names.js';
@@ -31,6 +31,7 @@ export function probeCheck({ name, http, tcp, allowMs }: DeclaredProbe): Check {
       const states: ProbeStates = new Map();
       let [hasAnswered, isCounting] = [false, false];
       let latest: Incident<Outage> | undefined;
+      let countedTo = -Infinity;
       const data = (): Outage => ({ nodes: new Set(), earlierMs: 0 });
       const detailsOf = ({ nodes, error }: Outage): string[] => [
         `target: ${target}`,
@@ -67,6 +68,7 @@ export function probeCheck({ name, http, tcp, allowMs }: DeclaredProbe): Check {
         // Whatever brought the review about, such as the API's own probe, is no evidence of this outage.
         const by = { ...observation, origin: undefined };
         isCounting ||= startsCounting(by, states);
+        if (outages.get(subject, by)) countedTo = by.at;
         if (states.size > 0 && [...states.values()].every(({ state }) => state === 'ok')) {
           hasAnswered = true;
           unanswered.end(subject, by);
@@ -76,7 +78,10 @@ export function probeCheck({ name, http, tcp, allowMs }: DeclaredProbe): Check {
         const waiting = hasAnswered ? [] : [unanswered.see(subject, by)];
         if (!counts()) return (outages.end(subject, by), waiting);
         const outage = outages.see(subject, by);
-        if (outage !== latest) outage.spent.counts = outage.data.earlierMs = latest?.spent.counts ?? 0;
+        if (outage !== latest) {
+          outage.data.earlierMs = latest?.spent.counts ?? 0;
+          outage.spent.counts = outage.data.earlierMs + (by.kind === 'probe' ? unseenMs(by, countedTo, runState) : 0);
+        }
         return [...waiting, (latest = outage)];
       }
 

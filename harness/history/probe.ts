@@ -21,6 +21,8 @@ export interface ProbeObservation {
   /** `unknown` means that it is no longer heard from, or no longer run. */
   readonly state: 'ok' | 'slow' | 'failed' | 'unknown';
   readonly error?: string;
+  /** How long before this the request that failed or was slow was sent. */
+  readonly tookMs?: number;
 }
 
 /** Something that had been acknowledged as written was not there when it was read back. */

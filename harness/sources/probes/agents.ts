@@ -58,7 +58,8 @@ function nodeProbes(cluster: Probed, node: string, from: 'start' | 'now', shared
       }
       if (isPast) return;
       heardAt = now();
-      const [[name = '', peer], state] = [word.split(':'), states.find((each) => each === value)];
+      const [[name = '', peer], [said, hundredths]] = [word.split(':'), value.split(':')];
+      const state = states.find((each) => each === said);
       if (word === 'alive') tellPeers(value, rest[0] ?? '');
       // An agent of an earlier run may still be asking that run's probes.
       else if (state && (peer !== undefined || names.includes(name)))
@@ -66,6 +67,7 @@ function nodeProbes(cluster: Probed, node: string, from: 'start' | 'now', shared
           { name, node, peer },
           state,
           state === 'slow' ? `an answer took over ${scale}s` : rest.join(' ') || undefined,
+          10 * Number(hundredths) || undefined,
         );
     };
 

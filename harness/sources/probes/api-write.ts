@@ -56,14 +56,14 @@ export function apiWrite(cluster: Cluster, from: 'start' | 'now'): Source {
 
     const attempt = async (): Promise<void> => {
       const { host } = await driver.endpoint();
-      const [state, error] = await timed('a write', pollScaleOf(cluster), () =>
+      const [state, error, tookMs] = await timed('a write', pollScaleOf(cluster), () =>
         write().catch((failure: unknown) => clusterFault(host, failure, signal)),
       );
       // An API that has yet to start has failed no write.
       if (state === 'failed' && from === 'start' && !hasWorked) return;
       hasWorked = true;
       contact.made(false);
-      report({ name: 'api-write' }, state, error);
+      report({ name: 'api-write' }, state, error, tookMs);
     };
     const orSilence = (error: unknown): never => {
       if (!signal.aborted) report.silence();

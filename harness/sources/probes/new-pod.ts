@@ -66,8 +66,10 @@ export async function probeNewPods(cluster: Cluster, context: RunContext, { unti
   if (!probePods) return;
   const { signal } = context;
   const reporter = createReporter(context);
-  const report = (state: 'ok' | 'slow' | 'failed', error?: string): void => reporter({ name: 'new-pod' }, state, error);
   const attempt = async (): Promise<boolean> => {
+    const sentAt = context.now();
+    const report = (state: 'ok' | 'slow' | 'failed', error?: string): void =>
+      reporter({ name: 'new-pod' }, state, error, context.now() - sentAt);
     try {
       return await startOne({ ...cluster, probePods }, signal, report);
     } catch (error) {

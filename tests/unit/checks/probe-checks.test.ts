@@ -135,6 +135,21 @@ describe('disruption', () => {
     expect(seconds('dns')).toEqual({ name: 'dns', seconds: 10, longestSeconds: 7, outages: 2 });
   });
 
+  test('begins when the request was sent that hung, and counts no second twice', () => {
+    const { run, probe, seconds } = probed();
+    const hang = (node) => (probe('dns', 'failed', { node, tookMs: 2000 }), run.wait(1), probe('dns', 'ok', { node }));
+    run.wait(10);
+    hang('master-1');
+    run.wait(1);
+    hang('master-2');
+    expect(seconds('dns')).toEqual({ name: 'dns', seconds: 5, longestSeconds: 3, outages: 2 });
+
+    run.emit({ kind: 'api-probe', ok: true, tookMs: 4000 });
+    run.emit({ kind: 'api-probe', ok: false, tookMs: 5000 });
+    run.wait(3);
+    expect(seconds('api')).toEqual({ name: 'api', seconds: 6, longestSeconds: 6, outages: 1 });
+  });
+
   test('is the whole reboot where no other node serves, and leaves out the install', () => {
     const { run, probe, seconds } = probed({ hold: true });
     probe('dns', 'failed', { node: 'master-0' });
@@ -214,6 +229,21 @@ describe("a probe of the user's", () => {
       'asked from: master-0, worker-0',
       'last error: refused',
     ]);
+  });
+
+  test('counts the time for which its requests hung', () => {
+    const { run, check, lost } = declared({ allowMs: 4000 });
+    const hang = (node) => {
+      run.emit({ kind: 'probe', name: 'ledger', node, state: 'failed', tookMs: 2000 });
+      run.wait(1);
+      run.emit({ kind: 'probe', name: 'ledger', node, state: 'ok' });
+      run.wait(1);
+    };
+    run.wait(10);
+    hang('master-0');
+    expect([check().verdict, lost()]).toEqual(['pass', 3]);
+    hang('worker-0');
+    expect([check().findings, lost()]).toMatchObject([[{ summary: expect.stringContaining('makes 5s') }], 5]);
   });
 
   test("does not quote the API's errors as its evidence", () => {

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs in a pod on each node, and asks DNS, a Service and the other nodes' pods. It prints `NAME STATE [ERROR]` when a
-# state changes and at every fifth try, and `alive ADDRESS VERSION` with the first line of its list of peers.
+# Runs in a pod on each node, and asks DNS, a Service and the other nodes' pods. It prints `NAME STATE:TIME [ERROR]` when
+# a state changes and at every fifth try, and `alive ADDRESS VERSION` with the first line of its list of peers.
 # Usage: agent.sh busybox|rhel NAME SERVICE_ADDRESS TIME_SCALE VOLUMES [PROBE http|tcp TARGET]...
 # POD_IP is in the environment.
 tools=$1 name=$2 service=$3 scale=$4 volumes=$5
@@ -14,14 +14,15 @@ ask() {
   # The shell's word for a command that was ended at its deadline.
   error=${error#Killed}
   # In hundredths of a second.
+  took=$((${ended%.*}${ended#*.} - ${began%.*}${began#*.}))
   if [ "$state" = ok ]; then
     error=
-    [ $((${ended%.*}${ended#*.} - ${began%.*}${began#*.})) -le $((100 * scale)) ] || state=slow
+    [ $took -le $((100 * scale)) ] || state=slow
   fi
 }
 
 # shellcheck disable=SC2086 # Splitting the error puts it on one line.
-tell() { echo "$1" $state $error; }
+tell() { echo "$1" $state:$took $error; }
 
 keep_asking() {
   probe=$1 last='' tries=0
