@@ -30,8 +30,7 @@ export const isHandedOver = (runState: RunState): boolean => !runState.settingUp
 /** An outage begins when its first request is sent. This is how much of it had passed when `result` told of it. */
 export function unseenMs(result: Observation, countedTo: Millis, runState: RunState): number {
   if (result.kind !== 'probe' && (result.kind !== 'api-probe' || result.ok)) return 0;
-  const { at, tookMs = 0 } = result;
-  return Math.max(0, at - Math.max(runState.failingSince({ at, tookMs }), countedTo));
+  return Math.max(0, result.at - Math.max(runState.failingSince(result), countedTo));
 }
 
 interface Tally {

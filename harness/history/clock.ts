@@ -1,4 +1,4 @@
-import type { ApiProbeObservation, EtcdStatusObservation, Millis } from './observation.js';
+import type { Millis } from './observation.js';
 
 /*
  * Saved evidence does not always say when it is from. Such times are put where no cluster ever ran, so that they can
@@ -37,7 +37,10 @@ export function earlierFirst(a: { readonly from: string | null }, b: { readonly 
   return b.from === null || (a.from !== null && a.from < b.from) ? -1 : 1;
 }
 
-export type Probe = ApiProbeObservation | EtcdStatusObservation;
+export interface Probe {
+  readonly at: Millis;
+  readonly tookMs?: number;
+}
 
 /** A probe is recorded when it ends, which keeps the history in order. An outage runs from when it was sent. */
 export function sentAt({ at, tookMs = 0 }: Probe): Millis {
