@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { localHost } from '../../../harness/host/local.js';
 import { etcdLog } from '../../../harness/sources/container-logs.js';
 import { lastLines, nodeLog } from '../../../harness/sources/node-log.js';
@@ -88,11 +88,11 @@ test('a log whose reader is lost goes on where it was', async () => {
 });
 
 test('a log that cannot be read stays in its gap, though the node answers', async () => {
-  const command = vi.fn(() => ['false']);
-  const { gaps, stop } = record(nodeLog(host, { ...container().log, command }, 'start'));
-  await eventually(() => expect(command).toHaveBeenCalled());
+  const command = () => ['sh', '-c', 'echo no such log >&2; exit 1'];
+  const { observations, gaps, stop } = record(nodeLog(host, { ...container().log, command }, 'start'));
+  await eventually(() => expect(observations.at(-1).reason).toContain('no such log'));
   await stop();
-  expect(gaps()).toEqual(['opened']);
+  expect(gaps()).toEqual(['opened', 'opened']);
 });
 
 test('lines keep their true times when the clock of their node is set back', async () => {
