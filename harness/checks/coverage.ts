@@ -7,7 +7,7 @@ import type { RunState } from './run-state.js';
 
 /** A source takes a moment to notice that what it watches is back. */
 const reconnectMs = MINUTE;
-/** These answer every second, so a long silence is a gap even if none was recorded. */
+/** These are heard every few seconds, so a long silence is a gap even if none was recorded. */
 const polled: readonly SourceName[] = ['api', 'etcd'];
 const silenceMs = 30 * SECOND;
 const noticeMs = 10 * SECOND;

@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, openSync, writeFileSync } from 'node:fs';
 import { HarnessError, messageOf, UsageError } from '../support/errors.js';
+import { withImpliedOrigin, withoutImpliedOrigin } from './implied-origin.js';
 import type { Observation } from './observation.js';
 
 const header = { format: 'virtsoak-history', version: 1 } as const;
@@ -24,7 +25,7 @@ export function createHistory(file: string): HistoryWriter {
   const descriptor = attempt(() => openSync(file, 'wx'));
   const append = (value: object): void => attempt(() => writeFileSync(descriptor, `${JSON.stringify(value)}\n`));
   append(header);
-  return { append, close: () => closeSync(descriptor) };
+  return { append: (observation) => append(withoutImpliedOrigin(observation)), close: () => closeSync(descriptor) };
 }
 
 /** Streams a history. A torn last line is dropped; a broken line before it is an error. */
@@ -39,7 +40,7 @@ export async function readHistory(file: string, observe: (observation: Observati
     if (broken !== undefined) throw new UsageError(`${file}:${broken}: not a line of a virtsoak history`);
     const value = parseObject(text);
     if (value === undefined) broken = number;
-    else if (begun) observe(value as Observation);
+    else if (begun) observe(withImpliedOrigin(value as Observation));
     else requireHeader(file, value);
     begun = true;
   };

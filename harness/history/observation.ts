@@ -384,7 +384,10 @@ export interface ApiProbeObservation extends Observed<'api-probe'> {
   readonly error?: string;
 }
 
-/** What an etcd member says of itself, each second. A member that the host could not be asked about is a gap. */
+/**
+ * What an etcd member says of itself. It is asked each second, but most answers that only repeat `healthy` are left out.
+ * A member that the host could not be asked about is a gap.
+ */
 export interface EtcdStatusObservation extends Observed<'etcd-status'> {
   /** The name of its node. */
   readonly member: string;

@@ -10,6 +10,8 @@ import { startSampler } from './usage/sampler.js';
 /** Health is asked each second, and metrics at every sixth time. */
 const scrapeEvery = 6;
 const usageEveryMs = MINUTE;
+/** A member that stays healthy is recorded this often, which is well within the silence that counts as a gap. */
+const stillHealthyMs = 10 * SECOND;
 
 /** Asks a member itself, because the API goes on showing a dead member's pod as running. */
 export function etcdMember(member: string, { credentials, ...target }: EtcdTarget): Source {
@@ -17,7 +19,7 @@ export function etcdMember(member: string, { credentials, ...target }: EtcdTarge
     const { emit, signal } = context;
     const contact = trackContact(context, 'etcd', member);
     const [usage, subject] = [startSampler(context, `etcd/${member}`), `etcd/${member}`];
-    let usageDue = 0;
+    let [usageDue, healthyDue] = [0, 0];
     let round = 0;
     let raised: readonly string[] = [];
 
@@ -47,12 +49,16 @@ export function etcdMember(member: string, { credentials, ...target }: EtcdTarge
             error: await clusterFault(metrics.host, failure, signal),
           }),
         );
+        const isNews = status.state !== 'healthy' || contact.isLost() || began >= healthyDue;
         contact.made(false);
         const failure = status.state !== 'healthy' && {
           tookMs: Math.round(performance.now() - began),
           origin: { source: `${member}:${metrics.port}/health`, text: status.error },
         };
-        emit({ kind: 'etcd-status', member, ...status, ...failure });
+        if (isNews) {
+          emit({ kind: 'etcd-status', member, ...status, ...failure });
+          healthyDue = failure ? 0 : began + stillHealthyMs;
+        }
         if (status.state === 'down' || round++ % scrapeEvery !== 0) return;
         // A member that goes away between the two requests shows in its next status.
         const scrape = await httpGet(metrics, '/metrics', signal).catch(() => undefined);

@@ -67,3 +67,12 @@ test("an alarm is recorded by name, and not as the loss of a member's quorum", a
   );
   expect(new Set(ofKind(recording, 'etcd-status').map(({ state }) => state))).toEqual(new Set(['healthy']));
 });
+
+test('of an etcd member, every failure is recorded, and each return to health, but not that it stays healthy', async () => {
+  const codes = [200, 200, 200, 503, 503, 200, 200, 503];
+  const endpoint = await endpointOf((url) => [url === '/health' ? (codes.shift() ?? 503) : 200, {}]);
+  const recording = record(etcdMember('m', endpoint));
+  const states = () => ofKind(recording, 'etcd-status').map(({ state }) => state);
+  await eventually(() => expect(states().length).toBeGreaterThanOrEqual(5));
+  expect(states().slice(0, 5)).toEqual(['healthy', 'unhealthy', 'unhealthy', 'healthy', 'unhealthy']);
+});

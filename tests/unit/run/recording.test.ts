@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createHistory, readHistory } from '../../../harness/history/jsonl.js';
 import { createEvidence } from '../../../harness/monitor/evidence.js';
 import { createRecorder } from '../../../harness/monitor/recorder.js';
+import { objectObservations } from '../../../harness/readers/objects.js';
 import { writeResults } from '../../../harness/run/run-directory.js';
 import { failedRun, runRecord } from '../reports/samples.js';
 import { tempFolder } from './helpers.js';
@@ -23,10 +24,10 @@ describe('a history', () => {
     { kind: 'api-probe', at: 2, ok: false, tookMs: 5, error: 'two\nlines, \u2028 and é' },
   ];
 
-  function written(tail = '') {
+  function written(tail = '', all = observations) {
     const file = path.join(tempFolder(), 'history.jsonl');
     const history = createHistory(file);
-    for (const each of observations) history.append(each);
+    for (const each of all) history.append(each);
     history.close();
     appendFileSync(file, tail);
     return file;
@@ -34,6 +35,27 @@ describe('a history', () => {
 
   test.each(['', '{"kind":"api-pr', '\0\0\0'])('is read back without a torn last line: %j', async (tail) => {
     expect(await observationsIn(written(tail))).toEqual(observations);
+  });
+
+  const metadata = { namespace: 'shop', name: 'cart', uid: 'u' };
+  const event = { kind: 'Event', metadata, involvedObject: { kind: 'Pod', ...metadata }, reason: 'Started' };
+
+  test.each(['Pod', 'Event', 'PodDisruptionBudget', 'Deployment', 'StatefulSet', 'DaemonSet'])(
+    "does not repeat a %s's fields in its origin, and is read back whole",
+    async (kind) => {
+      const seen = objectObservations({ ...event, kind, message: 'Started' }, { at: 1 });
+      const file = written('', seen);
+      expect([seen.length, read(file).includes('origin')]).toEqual([1, false]);
+      expect(await observationsIn(file)).toEqual(seen);
+    },
+  );
+
+  test('keeps an origin that the fields do not give', async () => {
+    const seen = [
+      ...objectObservations({ ...event, message: 'long '.repeat(1000) }, { at: 1 }),
+      ...objectObservations({ kind: 'Pod', metadata }, { at: 2, source: 'pods.json' }),
+    ];
+    expect(await observationsIn(written('', seen))).toEqual(seen);
   });
 
   test('with a broken line before its last is refused', async () => {
