@@ -1,4 +1,4 @@
-import { rm } from 'node:fs';
+import { spawn } from 'node:child_process';
 import net from 'node:net';
 import type { FullConfig, Reporter, Suite, TestCase, TestError, TestResult, TestStep } from '@playwright/test/reporter';
 import { readSuiteEnvironment, type ReporterApi } from '../protocol.js';
@@ -24,6 +24,16 @@ const titlesOf = (step: TestStep | undefined): string[] =>
 
 const isSkip = ({ type }: TestCase['annotations'][number]): boolean => type === 'skip' || type === 'fixme';
 
+/**
+ * Neither a suite nor its files may outlive a supervisor that was killed. Playwright writes files until it is dead, so
+ * a process of another group removes them, once the end of its input says so.
+ */
+function vanish(): void {
+  const { scratch } = readSuiteEnvironment();
+  spawn('sh', ['-c', 'cat; rm -rf -- "$1"', 'sh', scratch], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  process.kill(0, 'SIGKILL');
+}
+
 /** Passes results to the supervisor. Playwright's exit code cannot tell a pass from a run in which nothing ran. */
 export default class SupervisorReporter implements Reporter {
   private readonly socket = net.connect(readSuiteEnvironment().socket);
@@ -34,10 +44,7 @@ export default class SupervisorReporter implements Reporter {
   private attachmentCount = 0;
 
   constructor() {
-    // Neither a suite nor its files may outlive a supervisor that was killed.
-    this.socket.on('close', () =>
-      rm(readSuiteEnvironment().scratch, { recursive: true, force: true }, () => process.kill(0, 'SIGKILL')),
-    );
+    this.socket.on('close', vanish);
   }
 
   private readonly tell: (...call: Parameters<Call<ReporterApi>>) => void = (method, argument) => {
