@@ -184,7 +184,7 @@ describeLab('a kept cluster of three masters', () => {
     const gaps = history(result.dir).filter(
       ({ kind, source, subject }) => kind === 'gap' && source === 'journal' && subject === 'master-0',
     );
-    expect(gaps.map(({ state }) => state).join(' ')).toMatch(/^(opened )+closed opened closed$/);
+    expect(gaps.map(({ state }) => state)).toEqual(['opened', 'closed', 'opened', 'closed']);
   });
 
   test("passes the manual's example of the loss of a master", async () => {
