@@ -33,8 +33,13 @@ export function unseenMs(result: Observation, countedTo: Millis, runState: RunSt
   return Math.max(0, result.at - Math.max(runState.failingSince(result), countedTo));
 }
 
+/** Pods are ready before each node's proxy leads to them, and a request that is sent meanwhile takes seconds to fail. */
+const comingUpMs = 10 * SECOND;
+
 interface Tally {
   readonly states: ProbeStates;
+  /** The keys of `states` that have had an answer since the cluster was set up. */
+  readonly answered: Set<string>;
   isCounting: boolean;
   ms: number;
   longestMs: number;
@@ -42,9 +47,11 @@ interface Tally {
   /** How long the present outage has lasted. */
   openMs?: number;
   countedTo: Millis;
-  /** What the latest results add, if they begin an outage. */
+  /** Time that is not counted yet. It is added if an outage begins now. */
   unseenMs: number;
 }
+
+const isBuiltin = (probe: string): boolean => Object.hasOwn(builtinProbes, probe);
 
 /** The time for which each probe failed or was slow, since the cluster was handed over. */
 export interface Availability {
@@ -57,16 +64,20 @@ export function createAvailability(runState: RunState): Availability {
   const tallies = new Map<string, Tally>();
 
   let hasWorked = false;
+  let comingUpUntil = -Infinity;
 
   return {
     elapse(to) {
       if (!isHandedOver(runState)) return;
-      for (const tally of tallies.values()) {
+      for (const [name, tally] of tallies) {
         const ms = to - runState.now + tally.unseenMs;
         tally.unseenMs = 0;
-        const isOk = [...tally.states.values()].every(({ state }) => state === 'ok');
-        if (isOk || !tally.isCounting || !isDown(tally.states, runState)) {
+        const troubled = [...tally.states].filter(([, { state }]) => state !== 'ok');
+        const isOut = troubled.length > 0 && tally.isCounting && isDown(tally.states, runState);
+        const isComingUp = to <= comingUpUntil && isBuiltin(name) && !troubled.some(([key]) => tally.answered.has(key));
+        if (!isOut || isComingUp) {
           tally.openMs = undefined;
+          if (isOut) tally.unseenMs = ms;
           continue;
         }
         if (tally.openMs === undefined) tally.outages += 1;
@@ -80,6 +91,8 @@ export function createAvailability(runState: RunState): Availability {
       const { kind } = observation;
       if (kind === 'phase' && (hasWorked ||= startsCounting(observation, new Map())))
         for (const tally of tallies.values()) tally.isCounting = true;
+      if (kind === 'phase' && (observation.type === 'install' || observation.type === 'restore'))
+        comingUpUntil = observation.at + comingUpMs * (runState.cluster?.timeScale ?? 1);
       const isApiGap = kind === 'gap' && observation.source === 'api';
       if (kind !== 'probe' && kind !== 'api-probe' && !isApiGap) return;
       const { name, node, peer, state } =
@@ -91,15 +104,19 @@ export function createAvailability(runState: RunState): Availability {
             } as Omit<ProbeObservation, 'at' | 'kind'>);
       const tally = tallies.get(name) ?? {
         states: new Map(),
+        answered: new Set(),
         ms: 0,
         longestMs: 0,
         outages: 0,
         countedTo: -Infinity,
         unseenMs: 0,
-        isCounting: hasWorked || Object.hasOwn(builtinProbes, name),
+        isCounting: hasWorked || isBuiltin(name),
       };
       tallies.set(name, tally);
-      tally.states.set(`${node} ${peer}`, { node, peer, state });
+      const key = `${node} ${peer}`;
+      tally.states.set(key, { node, peer, state });
+      if (state === 'ok') tally.answered.add(key);
+      else if (runState.settingUp) tally.answered.delete(key);
       tally.isCounting ||= startsCounting(observation, tally.states);
       if (isHandedOver(runState))
         tally.unseenMs = Math.max(tally.unseenMs, unseenMs(observation, tally.countedTo, runState));

@@ -123,6 +123,7 @@ describe('disruption', () => {
   test('is the time in which any node in service saw a failure', () => {
     const { run, probe, seconds } = probed();
     const both = (state) => ['master-1', 'master-2'].forEach((node) => probe('dns', state, { node }));
+    both('ok');
     for (const length of [7, 3]) {
       both('failed');
       run.wait(length);
@@ -133,6 +134,32 @@ describe('disruption', () => {
     probe('dns', 'failed', { node: 'master-1' });
     run.wait(20);
     expect(seconds('dns')).toEqual({ name: 'dns', seconds: 10, longestSeconds: 7, outages: 2 });
+  });
+
+  test.for([
+    { boot: 'install', firstAnswer: 4, counted: 0 },
+    { boot: 'restore', firstAnswer: 10, counted: 0 },
+    { boot: 'install', firstAnswer: 11, counted: 11 },
+    { boot: 'install', timeScale: 3, firstAnswer: 25, counted: 0 },
+    { boot: 'attach', firstAnswer: 4, counted: 4 },
+  ])('is $counted s if the first answer comes $firstAnswer s after the $boot', ({ firstAnswer, counted, ...how }) => {
+    const { run, probe, seconds } = probed({ ...how, hold: true });
+    probe('dns', 'ok', { node: 'master-0' });
+    probe('dns', 'ok', { node: 'master-1' });
+    probe('dns', 'failed', { node: 'master-1' });
+    run.phase(how.boot, 'passed');
+    run.wait(firstAnswer);
+    probe('dns', 'ok', { node: 'master-1' });
+    run.wait(20);
+    expect(seconds('dns')).toMatchObject({ seconds: counted, outages: Math.sign(counted) });
+  });
+
+  test('counts just after the install on a node that has had an answer', () => {
+    const { run, probe, seconds } = probed();
+    probe('dns', 'ok', { node: 'master-0' });
+    probe('dns', 'failed', { node: 'master-0' });
+    run.wait(3);
+    expect(seconds('dns').seconds).toBe(3);
   });
 
   test('begins when the request was sent that hung, and counts no second twice', () => {
