@@ -129,7 +129,7 @@ export function leftovers() {
 
 let loopsBefore = [];
 
-/** Starts and ends a file with an empty lab, whatever an earlier test left. */
+/** Starts and ends a group of tests with an empty lab, whatever an earlier test left. */
 export function useEmptyLab() {
   const empty = async () => {
     const { clusters, checkpoints } = await json('ls');
@@ -137,6 +137,8 @@ export function useEmptyLab() {
     if (checkpoints.length > 0) await virtsoak('gc', ...checkpoints.flatMap(({ name }) => ['--checkpoint', name]));
   };
   beforeAll(async () => {
+    // An earlier group of the same file removes it at its end.
+    mkdirSync(out, { recursive: true, mode: 0o700 });
     mkdirSync(imagesDir(), { recursive: true });
     mkdirSync(cache, { recursive: true });
     if (!existsSync(path.join(cache, 'images'))) symlinkSync(imagesDir(), path.join(cache, 'images'));
@@ -144,7 +146,7 @@ export function useEmptyLab() {
     loopsBefore = readdirSync('/sys/block').filter((device) => existsSync(`/sys/block/${device}/loop`));
   });
   // eslint-disable-next-line no-empty-pattern -- Vitest reads what a hook needs from this pattern.
-  afterAll(async ({}, file) => {
+  afterAll(async ({}, { file }) => {
     await empty();
     const failed = (task) => task.result?.state === 'fail' || task.tasks?.some(failed);
     if (failed(file)) console.log(`The run directories are in ${out}`);
