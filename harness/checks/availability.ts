@@ -1,5 +1,5 @@
 import type { Millis, Observation } from '../history/observation.js';
-import { builtinProbes, type ProbeObservation } from '../history/probe.js';
+import { isBuiltinProbe, type ProbeObservation } from '../history/probe.js';
 import type { Disruption } from '../history/run-record.js';
 import { SECOND } from '../support/units.js';
 import type { RunState } from './run-state.js';
@@ -51,8 +51,6 @@ interface Tally {
   unseenMs: number;
 }
 
-const isBuiltin = (probe: string): boolean => Object.hasOwn(builtinProbes, probe);
-
 /** The time for which each probe failed or was slow, since the cluster was handed over. */
 export interface Availability {
   elapse(to: Millis): void;
@@ -74,7 +72,8 @@ export function createAvailability(runState: RunState): Availability {
         tally.unseenMs = 0;
         const troubled = [...tally.states].filter(([, { state }]) => state !== 'ok');
         const isOut = troubled.length > 0 && tally.isCounting && isDown(tally.states, runState);
-        const isComingUp = to <= comingUpUntil && isBuiltin(name) && !troubled.some(([key]) => tally.answered.has(key));
+        const isComingUp =
+          to <= comingUpUntil && isBuiltinProbe(name) && !troubled.some(([key]) => tally.answered.has(key));
         if (!isOut || isComingUp) {
           tally.openMs = undefined;
           if (isOut) tally.unseenMs = ms;
@@ -110,7 +109,7 @@ export function createAvailability(runState: RunState): Availability {
         outages: 0,
         countedTo: -Infinity,
         unseenMs: 0,
-        isCounting: hasWorked || isBuiltin(name),
+        isCounting: hasWorked || isBuiltinProbe(name),
       };
       tallies.set(name, tally);
       const key = `${node} ${peer}`;

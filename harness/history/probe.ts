@@ -9,6 +9,8 @@ export const builtinProbes: Readonly<Record<string, string>> = {
   route: 'a request through the ingress router',
 };
 
+export const isBuiltinProbe = (name: string): boolean => Object.hasOwn(builtinProbes, name);
+
 /** A probe's state has changed. It stays so until the next observation with the same name, node and peer. */
 export interface ProbeObservation {
   readonly kind: 'probe';

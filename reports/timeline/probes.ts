@@ -1,4 +1,4 @@
-import { builtinProbes, type ProbeObservation } from '../../harness/history/probe.js';
+import { isBuiltinProbe, type ProbeObservation } from '../../harness/history/probe.js';
 import { excused, type Canvas } from './canvas.js';
 import { probeLane } from './places.js';
 import type { State } from './spans.js';
@@ -28,7 +28,7 @@ export function paintProbeLane(name: string, at: number, canvas: Canvas): void {
     .sort((a, b) => worstFirst.indexOf(a.state.tone) - worstFirst.indexOf(b.state.tone));
   const worst = all[0]?.state;
   // Some built-in probes run only now and then, so one that nobody hears from has no bar. A user's should always run.
-  if (worst === undefined || (worst.tone === 'gap' && Object.hasOwn(builtinProbes, name)))
+  if (worst === undefined || (worst.tone === 'gap' && isBuiltinProbe(name)))
     return canvas.store.set(probeLane(name), '', at, null);
   const isNews = worst.tone !== 'good';
   const places = all.filter(({ state }) => isNews && state.tone === worst.tone).map(({ probe }) => placeOf(probe));

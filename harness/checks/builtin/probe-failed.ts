@@ -1,4 +1,4 @@
-import { builtinProbes, type ProbeObservation } from '../../history/probe.js';
+import { builtinProbes, isBuiltinProbe, type ProbeObservation } from '../../history/probe.js';
 import { MINUTE, SECOND } from '../../support/units.js';
 import { defineCheck } from '../check.js';
 import type { Attribution, Incident } from '../incident.js';
@@ -77,7 +77,7 @@ export default defineCheck({
       probe(probe) {
         const { name, node, peer, state, error } = probe;
         // A probe of the user's is a check of its own.
-        if (!Object.hasOwn(builtinProbes, name)) return;
+        if (!isBuiltinProbe(name)) return;
         const subject = ['probe', name, node, peer].filter(Boolean).join('/');
         if (state === 'failed' || state === 'slow') outages.see(subject, probe, { quote: error }).data.probe = probe;
         else outages.release(subject, probe, stableMs);

@@ -1,5 +1,5 @@
 import { checks } from '../../checks/catalog.js';
-import { builtinProbes } from '../../history/probe.js';
+import { isBuiltinProbe } from '../../history/probe.js';
 import { suggest } from '../problems.js';
 import type { KeyPath } from '../tree.js';
 import type { Rule } from './rule.js';
@@ -10,7 +10,7 @@ export const checkNames =
   ({ rules, probes, knownIssues = [] }, { refuse }) => {
     const owners = new Map(checks.map(({ id }) => [id, 'a built-in check']));
     for (const [{ id }, file] of own) {
-      const owner = owners.get(id) ?? (Object.hasOwn(builtinProbes, id) && 'a built-in probe');
+      const owner = owners.get(id) ?? (isBuiltinProbe(id) && 'a built-in probe');
       if (owner) refuse(['checkFiles'], `${file}: ${id} is already the name of ${owner}; choose another`);
       else owners.set(id, `a check of ${file}`);
     }
@@ -20,8 +20,7 @@ export const checkNames =
         isWhole &&= entry?.name !== undefined;
         if (entry?.name === undefined) continue;
         const { name } = entry;
-        const owner =
-          owners.get(name) ?? (key === 'probes' && Object.hasOwn(builtinProbes, name) && 'a built-in probe');
+        const owner = owners.get(name) ?? (key === 'probes' && isBuiltinProbe(name) && 'a built-in probe');
         if (owner) refuse([key, index, 'name'], `${name} is already the name of ${owner}; choose another`);
         else owners.set(name, `${key}.${index}`);
       }
