@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { createEvaluator } from '../checks/evaluator.js';
+import { allowForHypervisor } from '../checks/hypervisor.js';
 import { hasCrashed } from '../checks/runner.js';
 import { defaultSettings, type CheckSettings, type LogRule } from '../checks/settings.js';
-import { allowForStarvation } from '../checks/starved.js';
 import { readHistory } from '../history/jsonl.js';
 import type { CheckResult, Judgement } from '../history/judgement.js';
 import { createMeanwhile } from '../history/meanwhile.js';
@@ -110,7 +110,7 @@ async function analyzeRun(folder: string, { settings: given, checkFile, observe 
     own.rules.some(({ name, pattern }) => name === rule.name && pattern === rule.pattern);
   const inventory: Inventory = { read: [{ path: recordFile, holds: [] }], passedOver: [], broken: [] };
 
-  const evaluator = allowForStarvation(createEvaluator({ ...settings, rules: settings.rules.filter(recorded) }));
+  const evaluator = allowForHypervisor(createEvaluator({ ...settings, rules: settings.rules.filter(recorded) }));
   const meanwhile = createMeanwhile(folder);
   if (existsSync(history)) {
     await readHistory(history, (observation) => {

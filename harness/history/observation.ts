@@ -460,7 +460,7 @@ export interface LoadObservation extends Observed<'load'> {
   readonly cpu?: CpuUse;
   /** Its `MemAvailable`, in bytes. */
   readonly freeMemory?: number;
-  /** It has no memory left, or no room for the guests' disks, so nothing that they do from now on is their own fault. */
+  /** It has no memory left, or no room for the guests' disks, so nothing since the sample before is their own fault. */
   readonly full?: true;
 }
 

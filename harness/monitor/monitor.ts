@@ -1,9 +1,10 @@
 import { describeFinding } from '../../reports/story.js';
 import { createTimeline, type Timeline } from '../../reports/timeline/fold.js';
 import { createEvaluator, type Evaluator } from '../checks/evaluator.js';
+import { allowForHypervisor } from '../checks/hypervisor.js';
 import type { CheckSettings } from '../checks/settings.js';
-import { allowForStarvation } from '../checks/starved.js';
 import { earlierFirst } from '../history/clock.js';
+import { createExhaustion, type Exhaustion } from '../history/exhaustion.js';
 import type { Judgement } from '../history/judgement.js';
 import { createMeanwhile, type MeanwhileFold } from '../history/meanwhile.js';
 import { createMeasurements, type MeasurementFold } from '../history/measure.js';
@@ -31,6 +32,7 @@ export interface Monitor {
   readonly meanwhile: MeanwhileFold;
   readonly measurements: Pick<MeasurementFold, 'whyRefused' | 'summary'>;
   readonly starvation: Starvation;
+  readonly exhaustion: Exhaustion;
   readonly excuse: Excuse;
   /** Aborts when the run must end early. Its reason says why. */
   readonly signal: AbortSignal;
@@ -71,7 +73,8 @@ export function startMonitor({ runDir, settings, progress, interrupt, logLimits,
   const { signal } = stopper;
   const pending = new Set<Promise<unknown>>();
   const starvation = createStarvation();
-  const evaluator = allowForStarvation(createEvaluator(settings), starvation);
+  const exhaustion = createExhaustion();
+  const evaluator = allowForHypervisor(createEvaluator(settings), starvation);
   const timeline = createTimeline();
   const meanwhile = createMeanwhile(runDir);
   const measurements = createMeasurements();
@@ -92,6 +95,7 @@ export function startMonitor({ runDir, settings, progress, interrupt, logLimits,
     observe(observation) {
       for (const each of [evaluator, timeline, meanwhile, progress]) each.observe(observation);
       if (observation.kind === 'measure') measurements.add(observation);
+      if (observation.kind === 'load') exhaustion.observe(observation);
     },
     broke,
   });
@@ -130,6 +134,7 @@ export function startMonitor({ runDir, settings, progress, interrupt, logLimits,
     meanwhile,
     measurements,
     starvation,
+    exhaustion,
     excuse,
     signal,
     hostGone: hostGone.signal,

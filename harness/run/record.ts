@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { evidenceIn } from '../../reports/files.js';
+import { excuseCase } from '../history/exhaustion.js';
 import { runFiles, type RunRecord } from '../history/run-record.js';
 import type { Monitor } from '../monitor/monitor.js';
 import { excuseTest } from '../monitor/timeouts.js';
@@ -67,8 +68,8 @@ export function startRecord(
       endedAt: told === 'running' ? null : new Date().toISOString(),
       ...(Array.isArray(repeat) ? { command: repeat } : { request: repeat, command: repeatCommand(repeat) }),
       ...monitor.meanwhile.explainCases({
-        phases: monitor.phases.records(),
-        tests: suite.tests().map((test) => excuseTest(monitor.starvation, test)),
+        phases: monitor.phases.records().map((phase) => excuseCase(monitor.exhaustion, phase)),
+        tests: suite.tests().map((test) => excuseCase(monitor.exhaustion, excuseTest(monitor.starvation, test))),
       }),
       errors: [...new Set([...errors, monitor.breakage() ?? [], suite.errors()].flat())],
       disruption: monitor.evaluator.disruption(),

@@ -1,10 +1,12 @@
+import type { LoadObservation } from '../history/observation.js';
 import { ContactError, longestAbsence, type Host } from '../host/host.js';
 import { platformOf } from '../libvirt/platforms.js';
 import { virshCommand } from '../libvirt/virsh.js';
-import { scopeOf } from '../support/abort.js';
+import { ignore, scopeOf } from '../support/abort.js';
 import { HarnessError } from '../support/errors.js';
 import { scriptCommand } from '../support/script.js';
 import { formatDuration, formatSize, MiB, SECOND } from '../support/units.js';
+import { withDeadline } from '../support/wait.js';
 import { cpuUseBetween, parseCpuReading, type CpuReading } from './cpu-use.js';
 import { defineSource, repeat, trackContact, type Source } from './source.js';
 
@@ -12,6 +14,7 @@ import { defineSource, repeat, trackContact, type Source } from './source.js';
 const leastRoom = 128 * MiB;
 /** What counts as available includes the code of running programs, so a host stalls and kills before it reaches 0. */
 const leastMemory = 256 * MiB;
+const periodMs = 5 * SECOND;
 
 /** The run cannot go on, through no fault of the cluster's. */
 export class HostUnfitError extends HarnessError {}
@@ -25,10 +28,23 @@ export interface Domains {
   readonly uuids: readonly string[];
 }
 
+interface Sample {
+  readonly stdout: string;
+  readonly figures: Omit<LoadObservation, 'at' | 'cpu'>;
+  readonly unfit: HostUnfitError | undefined;
+}
+
 /** The lowest of a sample's readings. */
 function availableMemoryIn(sample: string): number | undefined {
   const readings = [...sample.matchAll(/^MemAvailable: +(\d+)/gm)].map(([, kiB]) => Number(kiB) * 1024);
   return readings.length > 0 ? Math.min(...readings) : undefined;
+}
+
+/** What the host has run out of, if anything. */
+function shortageIn(room: number, dir: string, freeMemory = Infinity): string | undefined {
+  if (room < leastRoom) return `${formatSize(room)} free for the guests' disks in ${dir}`;
+  if (freeMemory >= leastMemory) return undefined;
+  return `${formatSize(freeMemory)} of memory available, and a run needs ${formatSize(leastMemory)} to spare`;
 }
 
 /** The hypervisor's load. It ends the recording if the host stays away, or runs out of memory or of room for the disks. */
@@ -40,25 +56,27 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, { virsh, u
     let before: CpuReading | undefined;
     let dir: string | undefined;
     let heardAt = context.now();
-    const read = async (): Promise<void> => {
+    const sample = async (ask: readonly string[], signal: AbortSignal): Promise<Sample> => {
       dir ??= await disksDir();
-      const argv = scriptCommand('harness/sources/shell/host-load.sh', [dir, ...askLibvirt]);
-      const { stdout } = await host.run(argv, { signal: context.signal });
+      const { stdout } = await host.run(scriptCommand('harness/sources/shell/host-load.sh', [dir, ...ask]), { signal });
       const [cpus = 0, room = Infinity, load = 0] = stdout.split(/\s+/).map(Number);
+      const freeMemory = availableMemoryIn(stdout);
+      const left = shortageIn(room, dir, freeMemory);
+      return {
+        stdout,
+        figures: { kind: 'load', load, cpus, freeMemory, ...(left !== undefined && { full: true }) },
+        unfit: left === undefined ? undefined : new HostUnfitError(`${host.name} has only ${left}`),
+      };
+    };
+    const read = async (): Promise<void> => {
+      const { stdout, figures, unfit } = await sample(askLibvirt, context.signal);
       const reading = parseCpuReading(stdout, uuids.length);
       const cpu = before && cpuUseBetween(before, reading);
       before = reading;
       heardAt = context.now();
       contact.made(false);
-      const freeMemory = availableMemoryIn(stdout);
-      const left =
-        room < leastRoom
-          ? `${formatSize(room)} free for the guests' disks in ${dir}`
-          : freeMemory !== undefined && freeMemory < leastMemory
-            ? `${formatSize(freeMemory)} of memory available, and a run needs ${formatSize(leastMemory)} to spare`
-            : undefined;
-      if (left !== undefined) hopeless.abort(new HostUnfitError(`${host.name} has only ${left}`));
-      context.emit({ kind: 'load', load, cpus, cpu, freeMemory, ...(left !== undefined && { full: true }) });
+      if (unfit) hopeless.abort(unfit);
+      context.emit({ ...figures, cpu });
     };
     const readOrGiveUp = (): Promise<void> =>
       read().catch((error: unknown) => {
@@ -67,8 +85,17 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, { virsh, u
         }
         throw error;
       });
-    await repeat({ ...context, signal: hopeless.signal }, contact, readOrGiveUp, 5 * SECOND);
+    await repeat({ ...context, signal: hopeless.signal }, contact, readOrGiveUp, periodMs);
     if (hopeless.signal.reason instanceof HostUnfitError) throw hopeless.signal.reason;
+    if (contact.isLost()) return;
+
+    // A host that runs out can stop a run before the next sample is due, by the failures that it causes.
+    const last = await withDeadline('the last sample', { timeoutMs: periodMs }, (signal) =>
+      sample(['true'], signal),
+    ).catch(ignore);
+    if (!last?.unfit) return;
+    context.emit(last.figures);
+    throw last.unfit;
   };
 }
 

@@ -100,8 +100,9 @@ describeLab('mishaps around a healthy cluster', () => {
   });
 
   test('a filesystem that fills up under the disks ends the run with no verdict, and is named', async () => {
-    const running = run(work('soak'));
-    await running.said(/soak-1 started/);
+    // Its test fails at once, so the run is over before the next sample of the host is due.
+    const running = run(work('write'));
+    await running.said(/writing/);
     await lab.sh('cd ~/.virtsoak/disks; cat /dev/zero >filler || true');
     const result = await resultOf(running);
     expect([result.code, failedChecks(result), result.errors], result.all).toEqual([

@@ -42,6 +42,12 @@ const works = {
     console.log('paused for good');
     await cluster.soak('10m');
   },
+  /** Fails the moment that the node's disk refuses a write. */
+  async write({ cluster }) {
+    const append = 'dd if=/dev/urandom of=/root/written bs=64k count=1 oflag=append conv=notrunc,fsync status=none';
+    console.log('writing');
+    await cluster.nodes[0].exec(['sh', '-c', `while ${append}; do sleep 0.05; done; exit 1`]);
+  },
   once: ({ cluster }) => cluster.nodes[0].exec(['sh', '-c', 'echo ran >>/root/once; sleep 100']),
   async wait({ cluster, params }) {
     while (!existsSync(params.file)) await cluster.soak('1s');

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ownCheck } from '../../../harness/checks/own/check.js';
 import { within } from '../../../harness/checks/own/deadline.js';
-import { allowForStarvation } from '../../../harness/checks/starved.js';
+import { allowForHypervisor } from '../../../harness/checks/hypervisor.js';
 import { node, play, pod, reboot } from './script.js';
 
 const restarted = {
@@ -115,7 +115,7 @@ describe('its time', () => {
     const run = playing({ after });
     run.object(ill);
     run.wait(40);
-    const { checks } = allowForStarvation(run.judge, { during: () => 'starved' }).judgement();
+    const { checks } = allowForHypervisor(run.judge, { during: () => 'starved' }).judgement();
     expect(checks.find(({ id }) => id === 'mine').verdict).toBe(verdict);
   });
 });

@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { analyze } from '../../../harness/analyze/analyze.js';
 import { createEvaluator } from '../../../harness/checks/evaluator.js';
 import { defaultSettings } from '../../../harness/checks/settings.js';
-import { allowForStarvation } from '../../../harness/checks/starved.js';
+import { allowForHypervisor } from '../../../harness/checks/hypervisor.js';
 import { outcomeOf } from '../../../harness/history/batch-progress.js';
 import { runVerdict } from '../../../harness/history/run-verdict.js';
 import { createStarvation } from '../../../harness/history/starvation.js';
@@ -156,7 +156,7 @@ describe('checks', () => {
         ),
       );
     }
-    const evaluator = allowForStarvation(createEvaluator(defaultSettings));
+    const evaluator = allowForHypervisor(createEvaluator(defaultSettings));
     for (const observation of run.history) evaluator.observe(observation);
     return evaluator.judgement();
   }
