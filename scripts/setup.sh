@@ -16,7 +16,7 @@ for flag; do
     --missing) only_print=1 ;;
     --tests)
       needs+=(shellcheck:shellcheck openssh-server:sshd libxml2-utils:xmllint xz-utils:xz bzip2:bzip2 gdisk:sgdisk
-        libvirt-clients:virt-xml-validate faketime:faketime sudo:sudo iproute2:ss)
+        libvirt-clients:virt-xml-validate faketime:faketime sudo:sudo iproute2:ss buildah:buildah)
       if grep -qsi '^ID.*ubuntu' /etc/os-release; then
         # Its Chromium is a snap, which brings a service. bootstrap.sh fetches Playwright's build, which loads these.
         lib=/usr/lib/x86_64-linux-gnu

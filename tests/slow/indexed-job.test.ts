@@ -1,10 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, onTestFailed, test } from 'vitest';
-import { loadTopology } from '../../harness/topology/load.js';
-import { describeLab, out, useEmptyLab, virtsoak } from '../lab/lab.js';
+import { cache, describeLab, out, read, useEmptyLab, virtsoak } from '../lab/lab.js';
 import { until } from '../until.js';
-import { jobObjects, saveJobImage } from './job.js';
+import { buildJobImage, jobObjects } from './job.js';
 
 async function succeeding(...args) {
   const { code, stdout, all } = await virtsoak(...args);
@@ -32,8 +31,8 @@ const ended = (job) =>
 describeLab('the shipped Indexed Job, on a kept lab-single', () => {
   useEmptyLab();
   beforeAll(async () => {
-    await saveJobImage(path.join(out, 'virtsoak.tar'), (await loadTopology('lab-single')).plan.cluster.release);
-    await succeeding('up', '-t', 'lab-single', '--name', 'jobs', '--set', 'workload.images=[virtsoak.tar]');
+    const image = await buildJobImage(path.join(out, 'image'));
+    await succeeding('up', '-t', 'lab-single', '--name', 'jobs', '--set', `workload.images=[${JSON.stringify(image)}]`);
   });
 
   test('loses a pod in the middle of a try, and its report still has each seed once', async () => {
@@ -42,7 +41,13 @@ describeLab('the shipped Indexed Job, on a kept lab-single', () => {
       console.log((await virtsoak('shell', 'jobs', '--', 'sh', '-c', look)).all);
     });
     const server = `https://${(await get('service', 'kubernetes')).spec.clusterIP}`;
-    const objects = jobObjects(server, ['smoke', '--duration=30s', '--times=4', '--seed=1']);
+    const keys = path.join(cache, 'lab/data/clusters/jobs');
+    const ssh = {
+      config: 'IdentityFile ~/.ssh/node-key\n',
+      'node-key': read(keys, 'client'),
+      known_hosts: `* ${read(keys, 'seed/host.pub')}`,
+    };
+    const objects = jobObjects(server, ssh, ['smoke', '--duration=30s', '--times=4', '--seed=1']);
     await apply(objects.batch);
 
     // The first shard has the seeds 1 and 3.
@@ -65,5 +70,7 @@ describeLab('the shipped Indexed Job, on a kept lab-single', () => {
       unreadable: [],
       passedOver: [{ reason: expect.stringMatching(/^seed 3 counts once, as \/results\/virtsoak\/shard-1\//) }],
     });
+    // Without the Secret's key, this check would be skipped.
+    expect(report.tests).toContainEqual(expect.objectContaining({ name: 'etcd-quorum', passed: 4 }));
   });
 });

@@ -1,36 +1,36 @@
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, createReadStream, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { $, which } from 'zx';
-import { diskImage } from '../../harness/images/disk-images.js';
-import { releaseOn } from '../../harness/images/release.js';
+import { $ } from 'zx';
+import { kubernetesProgram } from '../../harness/images/binaries.js';
+import { kubernetesRelease } from '../../harness/images/release.js';
+import { imageScript, owner, runAsRoot } from '../../harness/images/root.js';
 import { packagePath } from '../../harness/support/package.js';
-import { imageFiles, tarOf } from '../images.js';
-import { installPacked } from '../system/install/pack.js';
+import { packIn } from '../system/install/pack.js';
 
-/** No engine can build the Containerfile here, so this has the packed virtsoak on this machine's own programs. */
-export async function saveJobImage(file, release) {
-  const root = `${file}-root`;
-  for (const folder of ['usr/bin', 'etc', 'root', 'tmp', 'opt'])
-    mkdirSync(path.join(root, folder), { recursive: true });
-  writeFileSync(path.join(root, 'etc/passwd'), 'root:x:0:0:root:/root:/bin/sh\n');
-  await installPacked(`${file}-project`);
-  await $`mv ${file}-project/node_modules ${root}/opt/`;
-  symlinkSync('/opt/node_modules/.bin/virtsoak', path.join(root, 'usr/bin/virtsoak'));
-  symlinkSync('usr/bin', path.join(root, 'bin'));
+/** Builds the shipped Containerfile in a new folder, and gives the path of the image's archive. */
+export async function buildJobImage(dir) {
+  const work = { signal: new AbortController().signal, say: console.log };
+  const containerfile = packagePath('docs/nightly/Containerfile');
+  const [, node, kubectl] = /^FROM node:(\d+)-trixie\b.*^ARG KUBECTL=(\S+)/ms.exec(readFileSync(containerfile, 'utf8'));
+  mkdirSync(dir);
+  copyFileSync(containerfile, `${dir}/Containerfile`);
+  await packIn(`${dir}/context`);
+  await $`micromamba create --yes --quiet --always-copy --override-channels -c conda-forge -p ${dir}/node nodejs=${node}`;
 
-  const context = { signal: new AbortController().signal, say: console.log };
-  const { dir } = await releaseOn(await diskImage('node', context), release, context);
-  const tools = ['sh', 'env', 'cat', 'head', 'base64', 'sleep'].map((name) => which.sync(name));
-  for (const program of [process.execPath, path.join(dir, 'bin/kubectl'), ...tools]) {
-    cpSync(program, path.join(root, 'usr/bin', path.basename(program)), { dereference: true });
-    // ldd fails for a static program.
-    const libraries = (await $({ nothrow: true, quiet: true })`ldd ${program}`).stdout.match(/\/\S+(?= \(0x)/g) ?? [];
-    for (const library of libraries) cpSync(library, path.join(root, library), { dereference: true });
-  }
-  await $`tar --create --file ${root}.tar --owner=0 --group=0 --directory ${root} .`;
-  const image = { name: 'virtsoak:latest', format: 'oci', config: { Entrypoint: ['virtsoak'] } };
-  writeFileSync(file, await tarOf(imageFiles({ ...image, layers: [readFileSync(`${root}.tar`)] })));
+  const release = await kubernetesRelease(kubectl, work);
+  const mirror = createServer(({ url }, response) => {
+    if (url !== `/${kubernetesProgram('kubectl', kubectl).path}`) response.writeHead(404).end();
+    else createReadStream(`${release.dir}/bin/kubectl`).pipe(response);
+  }).listen(0, '127.0.0.1');
+  await once(mirror, 'listening');
+  writeFileSync(`${dir}/mirror`, `http://127.0.0.1:${mirror.address().port}`);
+
+  const args = [dir, owner(), path.join(import.meta.dirname, 'job-image.sh')];
+  await runAsRoot('build an image', imageScript('build-image.sh'), args, work.signal).finally(() => mirror.close());
+  return `${dir}/virtsoak.tar`;
 }
 
 const shipped = (name) =>
@@ -38,16 +38,27 @@ const shipped = (name) =>
     each.toJS(),
   );
 
-/** The shipped Job and its report. Its pods run `batch` against their own cluster, whose API is at `server`. */
-export function jobObjects(server, batch) {
+/**
+ * The shipped Job and its report. Its pods run `batch` against their own cluster, whose API is at `server`, and log in
+ * to its nodes with the files of `ssh`.
+ */
+export function jobObjects(server, ssh, batch) {
   const [claim, job] = shipped('kubernetes-job.yaml');
   // The lab's volumes are folders of one node.
   claim.spec.accessModes = ['ReadWriteOnce'];
   const pod = job.spec.template.spec;
-  // There is no hypervisor to clean up.
+  // There is no hypervisor to clean up, or to go through.
+  for (const container of [...pod.initContainers, ...pod.containers])
+    container.env = container.env.filter(({ name }) => name !== 'VIRTSOAK_HOST');
   const plan = pod.initContainers.find(({ name }) => name === 'plan');
   pod.initContainers = [plan];
-  plan.args.splice(plan.args.indexOf('upgrade'), Infinity, ...batch, '--kubeconfig=/root/.ssh/kubeconfig');
+  plan.args.splice(
+    plan.args.indexOf('upgrade'),
+    Infinity,
+    ...batch,
+    '--kubeconfig=/root/.ssh/kubeconfig',
+    '--node-ssh=root',
+  );
 
   const account = '/var/run/secrets/kubernetes.io/serviceaccount';
   const kubeconfig = JSON.stringify({
@@ -56,7 +67,12 @@ export function jobObjects(server, batch) {
     users: [{ name: 'own', user: { tokenFile: `${account}/token` } }],
     contexts: [{ name: 'own', context: { cluster: 'own', user: 'own' } }],
   });
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'virtsoak-ssh' }, stringData: { kubeconfig } };
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'virtsoak-ssh' },
+    stringData: { ...ssh, kubeconfig },
+  };
   const binding = {
     ...{ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRoleBinding', metadata: { name: 'virtsoak-job' } },
     roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },

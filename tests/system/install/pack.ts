@@ -18,13 +18,17 @@ export function emptyProject(dir) {
   cpSync(packagePath('package-lock.json'), path.join(dir, 'package-lock.json'));
 }
 
-/** Makes a project that has virtsoak from the archive of `npm pack`. */
-export async function installPacked(project) {
+/** Runs `npm pack` in a new copy of the checkout, and gives the archive's path. */
+export async function packIn(copy) {
   // npm pack runs `prepare`, which would rebuild dist under the other tests, so a copy without it is packed.
-  const copy = `${project}-source`;
   copyCheckout(copy);
   writeFileSync(path.join(copy, 'package.json'), JSON.stringify({ ...readJson(copy, 'package.json'), scripts: {} }));
-  const archive = (await $({ cwd: copy })`npm pack --silent`).stdout.trim();
+  return path.join(copy, (await $({ cwd: copy })`npm pack --silent`).stdout.trim());
+}
+
+/** Makes a project that has virtsoak from the archive of `npm pack`. */
+export async function installPacked(project) {
+  const archive = await packIn(`${project}-source`);
   emptyProject(project);
-  await $({ cwd: project, quiet: true })`npm install ${quietly} --ignore-scripts ${path.join(copy, archive)}`;
+  await $({ cwd: project, quiet: true })`npm install ${quietly} --ignore-scripts ${archive}`;
 }
