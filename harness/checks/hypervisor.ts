@@ -57,8 +57,9 @@ export function allowForHypervisor(evaluator: Evaluator, starvation: Starvation 
       return likelyCause === undefined ? finding : { ...finding, likelyCause };
     });
     if (findings.some(({ severity }) => severity === 'fail')) return { ...check, findings };
-    // Failures that were left out cannot be weighed.
-    if (check.findings.filter(({ severity }) => severity === 'fail').length >= findingsKept) return check;
+    // Failures that were left out came later. Starvation may have been over by then, but running out is final.
+    const hasOmitted = check.findings.filter(({ severity }) => severity === 'fail').length >= findingsKept;
+    if (hasOmitted && exhaustion.explains(now) === undefined) return check;
     return { ...check, verdict: 'unknown', reason, findings };
   }
 

@@ -14,7 +14,7 @@ import { defineSource, repeat, trackContact, type Source } from './source.js';
 const leastRoom = 128 * MiB;
 /** What counts as available includes the code of running programs, so a host stalls and kills before it reaches 0. */
 const leastMemory = 256 * MiB;
-const periodMs = 5 * SECOND;
+const lastSampleMs = 15 * SECOND;
 
 /** The run cannot go on, through no fault of the cluster's. */
 export class HostUnfitError extends HarnessError {}
@@ -85,12 +85,12 @@ export function hostLoad(host: Host, disksDir: () => Promise<string>, { virsh, u
         }
         throw error;
       });
-    await repeat({ ...context, signal: hopeless.signal }, contact, readOrGiveUp, periodMs);
+    await repeat({ ...context, signal: hopeless.signal }, contact, readOrGiveUp, 5 * SECOND);
     if (hopeless.signal.reason instanceof HostUnfitError) throw hopeless.signal.reason;
-    if (contact.isLost()) return;
+    if (dir === undefined) return;
 
     // A host that runs out can stop a run before the next sample is due, by the failures that it causes.
-    const last = await withDeadline('the last sample', { timeoutMs: periodMs }, (signal) =>
+    const last = await withDeadline('the last sample', { timeoutMs: lastSampleMs }, (signal) =>
       sample(['true'], signal),
     ).catch(ignore);
     if (!last?.unfit) return;

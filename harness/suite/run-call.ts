@@ -25,10 +25,9 @@ export async function runCall(
   const PATH = [env.PATH ?? '', ...clients].join(':');
   const readResults = junit === undefined ? undefined : await watchJunit([junit].flat(), cwd);
   const shown = shellLine(argv);
-  const startedAt = Date.now();
   const collect = async (): Promise<readonly string[]> => {
     const { files = [], cases = [], doubts = [] } = (await readResults?.()) ?? {};
-    worker.addCases(cases, startedAt);
+    worker.addCases(cases);
     for (const file of files)
       await worker.attach({ name: path.basename(file), contentType: 'application/xml', path: file });
     return doubts;

@@ -9,8 +9,8 @@ export interface TestResults {
   readonly reporter: Omit<ReporterApi, 'printed'>;
   readonly errors: string[];
   readonly records: () => TestRecord[];
-  /** Takes the cases of a program that began then. A name that the run has already is numbered. */
-  readonly addCases: (cases: readonly ExternalCase[], began: number) => void;
+  /** Takes the cases of a program that has just ended. A name that the run has already is numbered. */
+  readonly addCases: (cases: readonly ExternalCase[]) => void;
   /** From now on, what the suite does is kept there too. */
   readonly logTo: (log: SuiteLog) => void;
   /** Gives the text as it may be shown. */
@@ -130,11 +130,11 @@ export function createTestResults(): TestResults {
     },
     errors,
     records: () => [...records.values()].map((record) => (record.name === running?.name ? recordOf(running) : record)),
-    addCases(cases, began) {
+    addCases(cases) {
       for (const each of frozen ? [] : cases) {
         let { name } = each;
         for (let count = 2; records.has(name); count++) name = `${each.name} (${count})`;
-        records.set(name, { ...caseFrom(name, began), ...each, name });
+        records.set(name, { ...caseFrom(name, Date.now()), ...each, name });
       }
     },
     logTo: (given) => void (log = given),

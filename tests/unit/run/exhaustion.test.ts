@@ -13,6 +13,7 @@ const [fit, full] = [
   { kind: 'load', load: 1, cpus: 2, full: true },
 ];
 const origin = { source: 'journal.log', line: 1, text: 'Killed process 1 (etcd)' };
+const kill = { kind: 'signal', signal: 'oom-kill', node: 'master-0', object: 'etcd', origin };
 
 /** The verdicts that are no pass, after these observations have come a tenth of a second apart. */
 function troubled(run, observations) {
@@ -24,7 +25,6 @@ function troubled(run, observations) {
 }
 
 test("an OOM kill is the cluster's, unless the next sample shows a host that has run out", () => {
-  const kill = { kind: 'signal', signal: 'oom-kill', node: 'master-0', object: 'etcd', origin };
   const after = (...samples) => {
     const run = play();
     run.wait(10);
@@ -42,6 +42,13 @@ test("an OOM kill is the cluster's, unless the next sample shows a host that has
     ],
   });
   expect([after().verdict, after(fit, full).verdict]).toEqual(['fail', 'fail']);
+});
+
+test('more failures than a check keeps are excused too', () => {
+  const run = play();
+  run.wait(10);
+  const kills = Array.from({ length: 60 }, (_, index) => ({ ...kill, node: `node-${index}` }));
+  expect(troubled(run, [...kills, full])).toMatchObject({ verdict: 'unknown', checks: [{ findingsOmitted: 10 }] });
 });
 
 test.for([

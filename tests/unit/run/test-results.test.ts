@@ -30,6 +30,12 @@ test('a test that is stopped keeps its time, its open step and its output', () =
   expect(told).toEqual(['test started', 'soak started', 'soak cut-short', 'test cut-short']);
 });
 
+test("a program's cases are dated by its end, when they are known to have failed", () => {
+  const { addCases, records } = begun();
+  addCases([{ name: 'cart > adds', outcome: 'failed' }]);
+  expect(records().at(-1)).toMatchObject({ name: 'cart > adds', startedAt: new Date(60_000).toISOString() });
+});
+
 test('a test that never got its cluster took no time', () => {
   const { freeze, records, told } = begun();
   freeze();
