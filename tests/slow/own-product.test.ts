@@ -58,7 +58,8 @@ describeLab("the manual's own product", () => {
     const run = await json('run', 'upgrade', '-t', 'ledger-ha.yaml', '--duration', '1s');
     const upgrade = run.phases.find(({ type }) => type === 'upgrade');
     expect([run.code, failedChecks(run), upgrade.outcome], run.all).toEqual([1, ['ledger'], 'passed']);
-    expect(lost(run)).toBeGreaterThan(15);
+    // However fast the node reboots, the pod's start alone takes this long.
+    expect(lost(run)).toBeGreaterThan(20);
   });
 
   test('three replicas with a PodDisruptionBudget pass it', async () => {
